@@ -46,7 +46,7 @@ linters:
             - {pkg: modus/internal/core/gate, desc: the vocabulary is below the gate}
             - {pkg: modus/internal/core/transcript, desc: the vocabulary is below the transcript}
         outside-world:
-          files: ["**/internal/{model,store,sandbox,checkpoint,workspace,document,service,scholar,paper,memory,config}/**", "!$test"]
+          files: ["**/internal/{model,store,sandbox,checkpoint,workspace,document,service,scholar,paper,markdown,memory,config}/**", "!$test"]
           deny:
             - {pkg: modus/internal/agent, desc: imports point down}
             - {pkg: modus/internal/rail, desc: imports point down}

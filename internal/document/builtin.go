@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"modus/internal/late"
+
 	"github.com/ledongthuc/pdf"
 )
 
@@ -45,6 +47,7 @@ func (s stoppable) ReadAt(into []byte, offset int64) (int, error) {
 }
 
 func parsePages(ctx context.Context, data []byte) ([]string, error) {
+	late.PDF()
 	reader, err := pdf.NewReader(stoppable{ctx, bytes.NewReader(data)}, int64(len(data)))
 	switch {
 	case errors.Is(err, pdf.ErrInvalidPassword), err != nil && strings.Contains(err.Error(), "encryption"):

@@ -9,15 +9,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
-	"modus/internal/core/text"
-
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	reader "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+
+	"modus/internal/core/text"
+	"modus/internal/markdown"
 )
 
 // MaxDraftBytes bounds a draft.
@@ -53,34 +50,6 @@ type Section struct {
 }
 
 func (s Section) end() int { return s.text + len(s.Body) }
-
-// markdown knows no HTML, which so stays text.
-var markdown = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(blockParsers(), parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...), inlineParsers())
-})
-
-var blocksOnly = sync.OnceValue(func() parser.Parser { return parser.NewParser(blockParsers()) })
-
-var spansOnly = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(inOrder(parser.NewParagraphParser())...), inlineParsers())
-})
-
-func blockParsers() parser.Option {
-	return parser.WithBlockParsers(inOrder(parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(),
-		parser.NewListItemParser(), parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(),
-		parser.NewBlockquoteParser(), parser.NewParagraphParser())...)
-}
-
-func inlineParsers() parser.Option {
-	return parser.WithInlineParsers(inOrder(parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(), parser.NewEmphasisParser())...)
-}
-
-func inOrder(parsers ...any) (values []util.PrioritizedValue) {
-	for i, p := range parsers {
-		values = append(values, util.Prioritized(p, i))
-	}
-	return values
-}
 
 var (
 	frontMatter = text.Pattern(`^\s*---[ \t]*\n(\w+:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|$)`)
@@ -120,7 +89,7 @@ func Parse(text string) (*Draft, error) {
 	source := []byte(strings.Repeat("\n", d.body) + text[d.body:])
 	var code []span
 	var headings []*ast.Heading
-	_ = ast.Walk(blocksOnly().Parse(reader.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it never fails
+	_ = ast.Walk(markdown.Blocks(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it never fails
 		if node.Type() == ast.TypeInline {
 			return ast.WalkSkipChildren, nil
 		}

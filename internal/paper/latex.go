@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	reader "github.com/yuin/goldmark/text"
 
 	"modus/internal/core/text"
+	"modus/internal/markdown"
 	"modus/internal/paper/tex"
 )
 
@@ -104,7 +104,7 @@ func (w *latex) document(bibliography string) string {
 	if abstract := w.front["abstract"]; abstract != "" {
 		out += "\\begin{abstract}\n" + tex.Escape(abstract) + "\n\\end{abstract}\n"
 	}
-	out += w.blocks(markdown().Parse(reader.NewReader([]byte(source))), []byte(source))
+	out += w.blocks(markdown.Document([]byte(source)), []byte(source))
 	if bibliography != "" {
 		out += "\\bibliographystyle{unsrtnat}\n\\bibliography{" + bibliography + "}\n"
 	}

@@ -7,12 +7,13 @@ import (
 	"unicode"
 
 	"github.com/yuin/goldmark/ast"
-	reader "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 
 	"modus/internal/core/text"
+	"modus/internal/markdown"
 	"modus/internal/paper/tex"
 )
+
+var parseSpans = markdown.Spans()
 
 var inText = text.Pattern(standStart + `\d+` + standEnd + `|https?://[^\s<>"` + standStart + `]*[^\s<>".,;:!?')` + standStart + `]`)
 
@@ -22,7 +23,7 @@ func (w *latex) box(typed string) string {
 	defer func() { w.boxed-- }()
 	w.previous = ' '
 	source := []byte(strings.Join(strings.Fields(typed), " "))
-	return w.spans(spansOnly().Parse(reader.NewReader(source)), source)
+	return w.spans(parseSpans(source), source)
 }
 
 func (w *latex) spans(parent ast.Node, source []byte) string {
@@ -57,7 +58,7 @@ func (w *latex) spans(parent ast.Node, source []byte) string {
 		case *ast.AutoLink:
 			out.WriteString(link(w.restore(string(n.URL(source))), typewriter(w.restore(string(n.Label(source))))))
 		case *ast.Link:
-			out.WriteString(link(w.restore(unescape(string(n.Destination))), w.spans(n, source)))
+			out.WriteString(link(w.restore(markdown.Unescape(string(n.Destination))), w.spans(n, source)))
 		default:
 			out.WriteString(w.spans(n, source))
 		}
@@ -73,10 +74,6 @@ func link(address, label string) string {
 	return `\href{` + strings.NewReplacer("%", `\%`, "#", `\#`, "&", `\&`, "~", `\%7E`).Replace(tex.Address(address)) + "}{" + label + "}"
 }
 
-func unescape(s string) string {
-	return string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations([]byte(s)))))
-}
-
 func (w *latex) text(typed string) string {
 	var out strings.Builder
 	at := 0
@@ -85,7 +82,7 @@ func (w *latex) text(typed string) string {
 		if piece := typed[found[0]:found[1]]; strings.HasPrefix(piece, standStart) {
 			out.WriteString(w.draw(w.marked(strings.Trim(piece, standStart+standEnd))))
 		} else {
-			out.WriteString(link(unescape(piece), `\texttt{`+typewriter(unescape(piece))+"}"))
+			out.WriteString(link(markdown.Unescape(piece), `\texttt{`+typewriter(markdown.Unescape(piece))+"}"))
 		}
 		at, w.previous = found[1], 'x'
 	}
@@ -104,7 +101,7 @@ func (w *latex) prose(typed string) string {
 			return '‘'
 		}
 		return r
-	}, unescape(typed)))
+	}, markdown.Unescape(typed)))
 }
 
 func (w *latex) draw(m mark) string {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/html"
 
 	"modus/internal/core/text"
+	"modus/internal/late"
 )
 
 const maxTitleLength = 200
@@ -47,6 +48,7 @@ func newConverter() *converter.Converter {
 // mainContent is the page's article. Where that is less than half of the text,
 // as in an index or a thread, it is the whole page.
 func mainContent(root *html.Node, address *url.URL) *html.Node {
+	late.Readability()
 	parser := readability.NewParser()
 	parser.KeepClasses = true // they name the language of code
 	article, err := parser.ParseDocument(root, address)

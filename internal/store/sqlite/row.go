@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"modus/internal/late"
 	"modus/internal/store"
 )
 
@@ -31,11 +32,13 @@ var errDamagedRow = errors.New("a row is not as it was written")
 // With these options, neither constructor can fail.
 var (
 	packer = sync.OnceValue(func() *zstd.Encoder {
+		late.Zstd()
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 			zstd.WithWindowSize(packBytes/4), zstd.WithEncoderCRC(false))
 		return encoder
 	})
 	unpacker = sync.OnceValue(func() *zstd.Decoder {
+		late.Zstd()
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(2*store.MaxEventBytes))
 		return decoder
 	})

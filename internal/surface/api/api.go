@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"modus/internal/app"
+	"modus/internal/late"
 	"modus/internal/surface/server"
 )
 
@@ -29,6 +30,7 @@ type api struct {
 
 // Routes returns the API's part of the route table.
 func Routes(hub *app.Hub, version string) []server.Route {
+	late.Huma()
 	a := &api{hub: hub}
 	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: func(data []byte, into any) error {
 		return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)

@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"modus/internal/clock"
+	"modus/internal/late"
 	"modus/internal/team"
 )
 
@@ -60,6 +61,7 @@ type transport struct {
 
 // Open connects, or fails at once. From then on it reconnects for as long as it takes.
 func Open(ctx context.Context, options Options) (team.Transport, error) {
+	late.NATS()
 	t := &transport{Options: options, served: map[string]bool{}}
 	t.relink()
 	var err error

@@ -4,14 +4,12 @@ package spans
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	reader "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"modus/internal/markdown"
 	"modus/internal/surface/passage"
 )
 
@@ -36,7 +34,7 @@ type Span struct {
 // A line with more marks stays as typed: matching them takes quadratic time.
 const maxMarks = 256
 
-var inlineParser = sync.OnceValue(func() parser.Parser { return passage.NewInlineParser() })
+var parseSpans = markdown.Spans(markdown.Strikethrough{})
 
 type builder struct {
 	spans []Span
@@ -105,7 +103,7 @@ func (b *builder) prose(line string) {
 		b.add(style, body)
 	} else {
 		b.line = []byte(body)
-		b.children(inlineParser().Parse(reader.NewReader(b.line)), style)
+		b.children(parseSpans(b.line), style)
 	}
 	b.add(0, end)
 }

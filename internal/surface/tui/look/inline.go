@@ -2,18 +2,15 @@ package look
 
 import (
 	"bytes"
-	"html"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	reader "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 
 	"modus/internal/core/text"
-	"modus/internal/surface/passage"
+	"modus/internal/markdown"
 )
 
 // A paragraph past these is shown as it was written: matching marks takes quadratic time.
@@ -22,9 +19,7 @@ const (
 	maxParagraph = 32 << 10
 )
 
-const maxEntity = len("&CounterClockwiseContourIntegral;")
-
-var inlineParser = sync.OnceValue(func() parser.Parser { return passage.NewInlineParser(bareAddress{}) })
+var parseSpans = markdown.Spans(markdown.Strikethrough{}, bareAddress{})
 
 // inline turns the text of a paragraph, a heading or a table's cell into spans.
 func (t *Theme) inline(source string, base pen) []span {
@@ -37,7 +32,7 @@ func (t *Theme) inline(source string, base pen) []span {
 		return []span{{base, source}}
 	}
 	in := inliner{pens: &t.pens, source: []byte(source)}
-	in.children(inlineParser().Parse(reader.NewReader(in.source)), base)
+	in.children(parseSpans(in.source), base)
 	return in.spans
 }
 
@@ -90,7 +85,7 @@ func (in *inliner) text(n *ast.Text, p pen) {
 		in.add(p, strings.ReplaceAll(s, "\n", " "))
 		return
 	}
-	in.add(p, unescape(s))
+	in.add(p, markdown.Unescape(s))
 	if n.SoftLineBreak() || n.HardLineBreak() {
 		in.add("", "\n")
 	}
@@ -104,43 +99,11 @@ func (in *inliner) linked(n ast.Node, destination []byte, p pen) {
 	for _, s := range in.spans[first:] {
 		label.WriteString(s.text)
 	}
-	if target := text.Visible(unescape(string(destination))); target != "" && target != label.String() {
+	if target := text.Visible(markdown.Unescape(string(destination))); target != "" && target != label.String() {
 		in.add(in.faint, " (")
 		in.add(in.faint+underline, target)
 		in.add(in.faint, ")")
 	}
-}
-
-// unescape resolves backslashes and entities. One that names a control stays as written.
-func unescape(s string) string {
-	if !strings.ContainsAny(s, `\&`) {
-		return s
-	}
-	var out strings.Builder
-	for i := 0; i < len(s); i++ {
-		if s[i] == '\\' && i+1 < len(s) && util.IsPunct(s[i+1]) {
-			i++
-		} else if value, size := entity(s[i:]); size > 0 {
-			out.WriteString(value)
-			i += size - 1
-			continue
-		}
-		out.WriteByte(s[i])
-	}
-	return out.String()
-}
-
-func entity(s string) (value string, size int) {
-	if s[0] != '&' {
-		return "", 0
-	}
-	size = strings.IndexByte(s[:min(len(s), maxEntity)], ';') + 1
-	value = html.UnescapeString(s[:size])
-	// Browsers read the "&copy" in "&copy=1;" too, which would change an address.
-	if value != ";" && strings.HasSuffix(value, ";") || text.Clean(value) != value || strings.ContainsAny(value, "\n\t") {
-		return "", 0
-	}
-	return value, size
 }
 
 // bareAddress keeps the rest of "https://…" from being read as emphasis.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/ast"
-	reader "github.com/yuin/goldmark/text"
 
+	"modus/internal/markdown"
 	"modus/internal/surface/passage"
 )
 
@@ -46,7 +46,7 @@ func (d document) passage(plain bool, width int) []string {
 	if d.source[len(d.source)-1] != '\n' {
 		d.source = append(d.source, '\n')
 	}
-	return d.blocks(passage.BlockParser().Parse(reader.NewReader(d.source)), width, true)
+	return d.blocks(markdown.Blocks(d.source), width, true)
 }
 
 // blocks returns at least one line.

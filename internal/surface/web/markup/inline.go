@@ -1,24 +1,19 @@
 package markup
 
 import (
-	"html"
 	"strings"
-	"sync"
+
+	"modus/internal/markdown"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	reader "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
-
-	"modus/internal/surface/passage"
 )
 
 // maxMarks is how many brackets, stars and the like a paragraph may have, since pairing
 // them takes more than linear time. One with more is shown as it was typed.
 const maxMarks = 2000
 
-var inlineParser = sync.OnceValue(func() parser.Parser { return passage.NewInlineParser() })
+var parseSpans = markdown.Spans(markdown.Strikethrough{})
 
 func (w *writer) inline(words string) {
 	words = strings.TrimSpace(words)
@@ -38,7 +33,7 @@ func (w *writer) inline(words string) {
 	for line := range strings.Lines(words) {
 		source = append(source, strings.TrimLeft(line, " \t")...)
 	}
-	w.spans(inlineParser().Parse(reader.NewReader(source)), source)
+	w.spans(parseSpans(source), source)
 }
 
 func (w *writer) spans(parent ast.Node, source []byte) {
@@ -95,26 +90,7 @@ func (w *writer) unescape(typed []byte) string {
 	if w.Exact { // an entity could stand for a character that cannot be seen
 		return string(typed)
 	}
-	var out strings.Builder
-	start := 0
-	for i := 0; i < len(typed); i++ {
-		switch {
-		case typed[i] == '\\' && i+1 < len(typed) && util.IsPunct(typed[i+1]):
-			out.Write(typed[start:i])
-			start, i = i+1, i+1
-		case typed[i] == '&':
-			const longest = len("&CounterClockwiseContourIntegral;")
-			name, _, closed := strings.Cut(string(typed[i+1:min(len(typed), i+longest)]), ";")
-			if meant := html.UnescapeString("&" + name + ";"); closed && len([]rune(meant)) == 1 {
-				out.Write(typed[start:i])
-				out.WriteString(meant)
-				i += len(name) + 1
-				start = i + 1
-			}
-		}
-	}
-	out.Write(typed[start:])
-	return out.String()
+	return markdown.Unescape(string(typed))
 }
 
 // plain returns the text within a node, as it was typed.

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	reader "github.com/yuin/goldmark/text"
 
 	"modus/internal/core/text"
+	"modus/internal/markdown"
 	"modus/internal/surface/passage"
 )
 
@@ -37,7 +37,7 @@ func Markdown(source string, options Options) string {
 		if lines[len(lines)-1] != '\n' {
 			lines = append(lines, '\n')
 		}
-		w.blocks(passage.BlockParser().Parse(reader.NewReader(lines)), lines)
+		w.blocks(markdown.Blocks(lines), lines)
 	}
 	return w.String()
 }
