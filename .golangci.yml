@@ -46,7 +46,7 @@ linters:
             - {pkg: modus/internal/core/gate, desc: the vocabulary is below the gate}
             - {pkg: modus/internal/core/transcript, desc: the vocabulary is below the transcript}
         outside-world:
-          files: ["**/internal/{model,store,sandbox,checkpoint,workspace,document,service,scholar,paper,markdown,memory,config}/**", "!$test"]
+          files: ["**/internal/{model,store,sandbox,checkpoint,workspace,document,service,scholar,paper,markdown,chat,memory,config}/**", "!$test"]
           deny:
             - {pkg: modus/internal/agent, desc: imports point down}
             - {pkg: modus/internal/rail, desc: imports point down}
@@ -58,6 +58,7 @@ linters:
             - {pkg: modus/internal/model/chat, desc: only app wires a family's members}
             - {pkg: modus/internal/model/messages, desc: only app wires a family's members}
             - {pkg: modus/internal/model/responses, desc: only app wires a family's members}
+            - {pkg: modus/internal/chat/, desc: only app wires a family's members}
             - {pkg: modus/internal/store/, desc: only app wires a family's members}
             - {pkg: modus/internal/rail/, desc: only app wires a family's members}
         sandbox-members:

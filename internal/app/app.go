@@ -112,6 +112,11 @@ func (a *App) Close() error {
 // Config loads the workspace's configuration, with file, if any, on top.
 func (a *App) Config(file string) (*config.Config, error) { return a.config(a.Workspace, file) }
 
+// Trust is config.Trust for the workspace.
+func (a *App) Trust() (files, keys []string, err error) {
+	return config.Trust(a.Paths, a.Workspace, parts())
+}
+
 // Preload starts to load what Config(file) will return until EndPreload, so that the store can open meanwhile.
 func (a *App) Preload(file string) {
 	if file != "" {

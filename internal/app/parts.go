@@ -1,14 +1,22 @@
 package app
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"modus/internal/agent"
+	"modus/internal/chat"
+	"modus/internal/chat/dingtalk"
+	"modus/internal/chat/discord"
+	"modus/internal/chat/feishu"
+	"modus/internal/chat/slack"
+	"modus/internal/chat/telegram"
+	"modus/internal/chat/webhook"
 	"modus/internal/config"
 	"modus/internal/model"
-	"modus/internal/model/chat"
+	chatwire "modus/internal/model/chat"
 	"modus/internal/model/messages"
 	"modus/internal/model/responses"
 	"modus/internal/rail/agentmode"
@@ -41,13 +49,33 @@ import (
 )
 
 var wires = map[string]func(model.Endpoint) model.Wire{
-	"chat":      chat.New,
+	"chat":      chatwire.New,
 	"messages":  messages.New,
 	"responses": responses.New,
 }
 
 func connect(endpoint model.Endpoint) model.Model {
 	return model.New(endpoint, wires[endpoint.Wire](endpoint))
+}
+
+// chatEntry is one line of the table of chat services.
+type chatEntry struct {
+	build              func(chat.Settings) (chat.Adapter, error)
+	required, optional []string // its own keys in the config
+}
+
+var chatTable = map[string]chatEntry{
+	"dingtalk": {dingtalk.New, []string{"client_id", "client_secret"}, nil},
+	"discord":  {discord.New, []string{"bot_token"}, nil},
+	"feishu":   {feishu.New, []string{"app_id", "app_secret"}, []string{"domain"}},
+	"slack":    {slack.New, []string{"bot_token", "app_token"}, nil},
+	"telegram": {telegram.New, []string{"bot_token"}, nil},
+	"webhook":  {webhook.New, []string{"secret", "listen", "reply_url"}, nil},
+}
+
+// NewChatAdapter makes the adapter of one of the config's chat channels.
+func NewChatAdapter(channel string, settings chat.Settings) (chat.Adapter, error) {
+	return chatTable[channel].build(settings)
 }
 
 // railEntry is one line of the table of rails. A name may have several lines.
@@ -100,11 +128,14 @@ var railTable = []railEntry{
 	{"", hooks.New, nil}, // last, so that it is the first to see a call
 }
 
-// ConfigSchema returns the JSON Schema of a config file, with the names of this binary's rails and tools.
+// ConfigSchema returns the JSON Schema of a config file, with the names of this binary's parts.
 func ConfigSchema() *jsonschema.Schema { return config.Schema(parts()) }
 
 func parts() config.Parts {
-	var p config.Parts
+	p := config.Parts{Wires: slices.Sorted(maps.Keys(wires)), Chats: map[string]config.ChatKeys{}}
+	for name, entry := range chatTable {
+		p.Chats[name] = config.ChatKeys{Required: entry.required, Optional: entry.optional}
+	}
 	for _, entry := range railTable {
 		if entry.name != "" && !slices.Contains(p.Rails, entry.name) {
 			p.Rails = append(p.Rails, entry.name)

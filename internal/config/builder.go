@@ -26,6 +26,7 @@ type builder struct {
 func newBuilder(s *stack) *builder {
 	b := &builder{Config: defaults(), stack: s, drafts: newDrafts()}
 	b.Paths, b.getenv = s.paths, s.getenv
+	b.addChats()
 	b.addServices()
 	b.addModalVariables()
 	b.addTelemetryVariables()

@@ -3,23 +3,14 @@ package config
 import (
 	"maps"
 	"slices"
+
+	"modus/internal/core/mode"
 )
 
-// chatKey is a key that only one service has. One whose name ends in token, secret or key is a secret.
-type chatKey struct {
-	name     string
-	optional bool
-}
+// ChatKeys are the keys that only one service has. One whose name ends in token, secret or key is a secret.
+type ChatKeys struct{ Required, Optional []string }
 
-// chatKeys names the chat channels, each with its service's own keys.
-var chatKeys = map[string][]chatKey{
-	"dingtalk": {{name: "client_id"}, {name: "client_secret"}},
-	"discord":  {{name: "bot_token"}},
-	"feishu":   {{name: "app_id"}, {name: "app_secret"}, {name: "domain", optional: true}},
-	"slack":    {{name: "bot_token"}, {name: "app_token"}},
-	"telegram": {{name: "bot_token"}},
-	"webhook":  {{name: "secret"}, {name: "listen"}, {name: "reply_url"}},
-}
+func (k ChatKeys) all() []string { return slices.Concat(k.Required, k.Optional) }
 
 // Chat configures a chat channel, beyond what every channel has.
 type Chat struct {
@@ -38,21 +29,27 @@ type chatDraft struct {
 	at                 place
 	base               string // that a relative workspace starts from
 	workspace, baseURL template
+	known              ChatKeys
 	keys               map[string]template
 }
 
 // ChatChannels returns the names of the chat channels.
-func ChatChannels() []string { return slices.Sorted(maps.Keys(chatKeys)) }
+func (c *Config) ChatChannels() []string { return slices.Sorted(maps.Keys(c.chats)) }
 
 // IsChat reports whether a channel is a chat service, and so not a local surface.
-func IsChat(channel string) bool { return chatKeys[channel] != nil }
+func IsChat(channel string) bool { return channel != "" && !slices.Contains(localChannels, channel) }
+
+// addChats adds the chat channels, each turned off.
+func (b *builder) addChats() {
+	for name, known := range b.stack.parts.Chats {
+		b.Channels[name] = Channel{DefaultMode: mode.AgentPlan}
+		b.chats[name] = &chatDraft{known: known, keys: map[string]template{}}
+	}
+}
 
 // chatFields returns the keys of a chat channel.
 func (b *builder) chatFields(n *node) fields {
 	b.secrets.collect(n, b.getenv)
-	if b.chats[n.name()] == nil {
-		b.chats[n.name()] = &chatDraft{keys: map[string]template{}}
-	}
 	d := b.chats[n.name()]
 	d.at, d.base = n.place, b.stack.workspace
 	keys := fields{
@@ -63,9 +60,9 @@ func (b *builder) chatFields(n *node) fields {
 		"reviews_to": into(&d.ReviewsTo, oneLine),
 		"base_url":   into(&d.baseURL, readTemplate),
 	}
-	for _, key := range chatKeys[n.name()] {
-		keys[key.name] = func(n *node) (err error) {
-			d.keys[key.name], err = readTemplate(n)
+	for _, key := range d.known.all() {
+		keys[key] = func(n *node) (err error) {
+			d.keys[key], err = readTemplate(n)
 			return err
 		}
 	}
@@ -88,20 +85,17 @@ func (c *Config) ChatAvatar(name string) string {
 	return ""
 }
 
-// Chat returns the settings of a chat channel. Variables are expanded only now, so that one channel's fault stops no other.
+// Chat returns the settings of one of ChatChannels. Variables are expanded only now, so that one channel's fault stops no other.
 func (c *Config) Chat(name string) (chat Chat, err error) {
 	d := c.chats[name]
-	if d == nil {
-		d = &chatDraft{}
-	}
 	chat = d.Chat
 	chat.Keys = map[string]string{}
-	for _, key := range chatKeys[name] {
-		if chat.Keys[key.name], err = d.keys[key.name].expand(c.getenv); err != nil {
+	for _, key := range d.known.all() {
+		if chat.Keys[key], err = d.keys[key].expand(c.getenv); err != nil {
 			return Chat{}, err
 		}
-		if chat.Keys[key.name] == "" && !key.optional {
-			return Chat{}, d.at.errorf("channels.%s.%s is missing: see docs/chat-%[1]s.md", name, key.name)
+		if chat.Keys[key] == "" && slices.Contains(d.known.Required, key) {
+			return Chat{}, d.at.errorf("channels.%s.%s is missing: see docs/chat-%[1]s.md", name, key)
 		}
 	}
 	if d.baseURL.text != "" {

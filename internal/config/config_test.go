@@ -24,6 +24,13 @@ var testParts = Parts{
 		rehearse send_file_to_user web_free_search web_fetch_webpage web_paid_search user_todos
 		describe_image transcribe_audio generate_image papers github huggingface writing sandbox research memory_search memory_read memory_write
 		spawn_teammate send_message list_members shutdown_member`),
+	Wires: []string{"chat", "messages", "responses"},
+	Chats: map[string]ChatKeys{
+		"discord":  {Required: []string{"bot_token"}},
+		"feishu":   {Required: []string{"app_id", "app_secret"}, Optional: []string{"domain"}},
+		"slack":    {Required: []string{"bot_token", "app_token"}},
+		"telegram": {Required: []string{"bot_token"}},
+	},
 }
 
 // site is a user's home, a workspace and an environment.
@@ -76,7 +83,7 @@ func (s *site) load() *Config {
 
 func (s *site) trust() []string {
 	s.Helper()
-	_, keys, err := Trust(s.paths, s.workspace)
+	_, keys, err := Trust(s.paths, s.workspace, testParts)
 	if err != nil {
 		s.Fatal(err)
 	}

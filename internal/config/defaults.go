@@ -8,9 +8,6 @@ func defaults() *Config {
 	for _, name := range localChannels {
 		channels[name] = Channel{Enabled: true, DefaultMode: mode.AgentPlan}
 	}
-	for name := range chatKeys {
-		channels[name] = Channel{DefaultMode: mode.AgentPlan}
-	}
 	return &Config{
 		Sandbox:  mode.WorkspaceWrite,
 		Approval: mode.Auto,

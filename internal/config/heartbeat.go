@@ -57,8 +57,8 @@ func (b *builder) setHeartbeat(n *node) error {
 			target, err := oneLine(n)
 			channel, conversation, _ := strings.Cut(target, ":")
 			h.Channel, h.Conversation = strings.ToLower(strings.TrimSpace(channel)), strings.TrimSpace(conversation)
-			if h.Channel != "" && h.Channel != "web" && !IsChat(h.Channel) {
-				b.warn(n.place, "%s has no effect: it takes web, or one of %s", n.title(), strings.Join(ChatChannels(), ", "))
+			if h.Channel != "" && h.Channel != "web" && b.chats[h.Channel] == nil {
+				b.warn(n.place, "%s has no effect: it takes web, or one of %s", n.title(), strings.Join(b.ChatChannels(), ", "))
 			}
 			return err
 		},

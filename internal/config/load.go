@@ -18,8 +18,11 @@ type Options struct {
 	Parts     Parts
 }
 
-// Parts names the rails and the tools that a config may list.
-type Parts struct{ Rails, Tools []string }
+// Parts names what the binary has, and a config may therefore name.
+type Parts struct {
+	Rails, Tools, Wires []string
+	Chats               map[string]ChatKeys
+}
 
 // Load reads every layer. A failure is an *Error.
 func Load(options Options) (*Config, error) { return load(options, readFile) }
@@ -33,7 +36,7 @@ func load(options Options, read fileReader) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := stack{paths: paths, workspace: options.Workspace, getenv: options.Getenv, parts: &options.Parts}
+	s := stack{paths: paths, workspace: options.Workspace, getenv: options.Getenv, parts: options.Parts}
 	if err := s.pushBase(read); err != nil {
 		return nil, err
 	}
@@ -68,7 +71,7 @@ type stack struct {
 	paths     Paths
 	workspace string
 	getenv    func(string) string
-	parts     *Parts // nil takes any name of a rail or a tool
+	parts     Parts
 	layers    []*node
 	trusted   bool
 	warnings  []string

@@ -91,7 +91,7 @@ func TestBrokenMCPJSONStopsOnlyTrust(t *testing.T) {
 		strings.Repeat(" ", maxFileSize+1):                "larger than",
 	} {
 		s := newSite(t).servers(content)
-		_, _, err := Trust(s.paths, s.workspace)
+		_, _, err := Trust(s.paths, s.workspace, testParts)
 		wantError(t, err, want)
 		equal(t, len(s.load().Warnings), 1)
 	}

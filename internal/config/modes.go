@@ -184,7 +184,7 @@ func (b *builder) railName(n *node) (string, error) {
 	if name == "FileSystemRail" {
 		name = "SysOperationRail"
 	}
-	if err != nil || b.builtin || b.stack.parts == nil {
+	if err != nil || b.builtin {
 		return name, err
 	}
 	return name, checkPart(n, "rail", name, b.stack.parts.Rails)
@@ -199,7 +199,7 @@ func (b *builder) toolName(n *node) (string, error) {
 		return name, nil
 	}
 	name = strings.ToLower(name)
-	if err != nil || b.builtin || b.stack.parts == nil {
+	if err != nil || b.builtin {
 		return name, err
 	}
 	return name, checkPart(n, "tool", name, b.stack.parts.Tools)

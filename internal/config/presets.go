@@ -1,6 +1,6 @@
 package config
 
-// The wires.
+// The wires that presets speak.
 const (
 	wireChat      = "chat"
 	wireResponses = "responses"

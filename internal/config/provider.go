@@ -50,7 +50,7 @@ func (b *builder) setProvider(n *node) error {
 		}
 	}
 	keys := fields{
-		"wire":             into(&p.wire, oneOf([]string{wireChat, wireResponses, wireMessages})),
+		"wire":             into(&p.wire, oneOf(b.stack.parts.Wires)),
 		"base_url":         secret(into(&p.baseURL, readTemplate)),
 		"api_key":          secret(into(&p.apiKey, optional(readTemplate))),
 		"headers":          secret(func(n *node) error { return n.each(p.setHeader) }),

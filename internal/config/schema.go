@@ -14,7 +14,7 @@ type shape = jsonschema.Schema
 // Schema returns the JSON Schema of a config file. It has keys and choices in
 // lower case only, though any case is read.
 func Schema(parts Parts) *jsonschema.Schema {
-	b := newBuilder(&stack{getenv: func(string) string { return "" }, parts: &parts})
+	b := newBuilder(&stack{getenv: func(string) string { return "" }, parts: parts})
 	root := &node{kind: section, shape: &shape{}}
 	_ = b.topKeys().read(root)
 	s := root.shape

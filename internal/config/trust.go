@@ -39,9 +39,9 @@ func (p project) digest() string {
 // Trust lets a project's .modus/config.yaml and .mcp.json, in this workspace and
 // as they are now, present or not, set any key. It returns the files that are
 // there and the keys that this unlocks.
-func Trust(paths Paths, workspace string) (files, keys []string, err error) {
+func Trust(paths Paths, workspace string, parts Parts) (files, keys []string, err error) {
 	p := readProject(workspace)
-	if keys, err = p.lockedKeys(paths, workspace); err != nil {
+	if keys, err = p.lockedKeys(stack{paths: paths, workspace: workspace, getenv: os.Getenv, parts: parts}); err != nil {
 		return nil, nil, err
 	}
 	record, err := recordPath(paths, workspace)
@@ -64,8 +64,7 @@ func Trust(paths Paths, workspace string) (files, keys []string, err error) {
 }
 
 // lockedKeys checks the files, and returns their keys that need trust.
-func (p project) lockedKeys(paths Paths, workspace string) (keys []string, err error) {
-	s := stack{paths: paths, workspace: workspace, getenv: os.Getenv}
+func (p project) lockedKeys(s stack) (keys []string, err error) {
 	if err := cmp.Or(p.settings.err, p.servers.err, s.pushBase(readFile)); err != nil {
 		return nil, err
 	}

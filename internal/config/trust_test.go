@@ -166,7 +166,7 @@ func TestTrustIsBoundToContentAndPlace(t *testing.T) {
 
 func TestTrustRefusesBrokenFiles(t *testing.T) {
 	s := newSite(t).project("sandbox: ful")
-	_, _, err := Trust(s.paths, s.workspace)
+	_, _, err := Trust(s.paths, s.workspace, testParts)
 	wantError(t, err, `did you mean "full"`)
 	equal(t, readProject(s.workspace).trusted(s.paths, s.workspace), false)
 }

@@ -15,7 +15,7 @@ import (
 
 	"modus/internal/app"
 	"modus/internal/surface/api"
-	"modus/internal/surface/chat/gateway"
+	"modus/internal/surface/gateway"
 	"modus/internal/surface/server"
 	"modus/internal/surface/web"
 )
@@ -89,7 +89,7 @@ func (c *cli) runServer(ctx context.Context, flags serveFlags) error {
 		}
 		handler := server.New(server.Options{Token: token, Routes: Routes(hub), Hosts: listener.Hosts, Warn: warn, Gauges: func() []server.Gauge { return gauges(hub) }})
 		fmt.Fprintf(c.out, "http://%s/?token=%s\n", listener.Address, url.QueryEscape(token))
-		stopChat := gateway.Start(ctx, gateway.Options{Server: hub, Adapters: chatAdapters, Warn: warn, Grace: stopGrace})
+		stopChat := gateway.Start(ctx, gateway.Options{Server: hub, NewAdapter: app.NewChatAdapter, Warn: warn, Grace: stopGrace})
 		err = server.Serve(ctx, listener, handler, warn)
 		stopChat()
 	}

@@ -45,7 +45,7 @@ func (c *cli) trust() *cobra.Command {
 			}
 			return err
 		}
-		files, keys, err := config.Trust(c.app.Paths, c.app.Workspace)
+		files, keys, err := c.app.Trust()
 		if err != nil {
 			return app.Usage(err)
 		}

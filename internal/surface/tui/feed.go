@@ -7,7 +7,7 @@ import (
 	"modus/internal/app"
 	"modus/internal/core/mode"
 	"modus/internal/core/transcript"
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 )
 
 // replayed is how many entries are printed when a session is opened.

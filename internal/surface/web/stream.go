@@ -13,7 +13,7 @@ import (
 	g "maragu.dev/gomponents"
 
 	"modus/internal/app"
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 	"modus/internal/surface/server"
 	"modus/internal/surface/web/markup"
 	"modus/internal/surface/web/page"

@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"modus/internal/core/mode"
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 )
 
 func expect(t *testing.T, lines []string, want string) {

@@ -8,7 +8,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 
 	"modus/internal/markdown"
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 )
 
 // minText is the least room that indentation leaves for text.

@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 )
 
 var sgr = regexp.MustCompile("\x1b\\[[0-9;]*m")

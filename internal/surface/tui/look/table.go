@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"modus/internal/core/text"
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 )
 
 const (

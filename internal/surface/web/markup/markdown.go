@@ -11,7 +11,7 @@ import (
 
 	"modus/internal/core/text"
 	"modus/internal/markdown"
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 )
 
 // Options say how a text is to be read.

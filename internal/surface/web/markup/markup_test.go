@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
-	"modus/internal/surface/passage"
+	"modus/internal/markdown/passage"
 )
 
 const out = `<a target="_blank" rel="noopener noreferrer" href="`
