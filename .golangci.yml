@@ -40,7 +40,7 @@ linters:
             - {pkg: database, desc: core does no I/O}
             - {pkg: math/rand, desc: core is deterministic}
         core-vocabulary:
-          files: ["**/internal/core/{event,tool,mode,plan,suggest,text}/**", "!$test"]
+          files: ["**/internal/core/{event,tool,mode,plan,subpath,suggest,text}/**", "!$test"]
           deny:
             - {pkg: modus/internal/core/session, desc: the vocabulary is below the fold}
             - {pkg: modus/internal/core/gate, desc: the vocabulary is below the gate}

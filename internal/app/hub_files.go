@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"modus/internal/core/subpath"
 	"modus/internal/workspace"
 )
 
@@ -30,7 +31,7 @@ func (h *Hub) OpenFile(path string) (*os.File, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	resolved, err := workspace.RealPath(filepath.Join(space.Root, filepath.FromSlash(path)))
-	if err != nil || !workspace.Within(space.Root, resolved) || space.Hides(resolved) {
+	if err != nil || !subpath.Within(space.Root, resolved) || space.Hides(resolved) {
 		return nil, nil, fs.ErrNotExist
 	}
 	file, info, err := workspace.OpenFile(resolved)

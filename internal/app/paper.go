@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"modus/internal/config"
+	"modus/internal/core/subpath"
 	"modus/internal/paper"
 	"modus/internal/scholar"
 	"modus/internal/workspace"
@@ -34,7 +35,7 @@ func (a *App) papersAt(path, configFile string) (*paper.Project, *config.Config,
 		folder = filepath.Dir(path)
 	}
 	root := a.Workspace
-	if !workspace.Within(root, path) || filepath.Base(root) == paper.Folder {
+	if !subpath.Within(root, path) || filepath.Base(root) == paper.Folder {
 		root = folder
 		if filepath.Base(root) == paper.Folder {
 			root = filepath.Dir(root)

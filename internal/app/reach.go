@@ -8,6 +8,7 @@ import (
 	"modus/internal/config"
 	"modus/internal/core/event"
 	"modus/internal/core/gate"
+	"modus/internal/core/subpath"
 	"modus/internal/sandbox/local"
 	"modus/internal/scholar"
 	"modus/internal/workspace"
@@ -21,7 +22,7 @@ var ownNames = []string{"config.yaml", "modus.db", "modus.db-wal", "modus.db-shm
 func reachOf(cfg *config.Config, root, folder string) gate.Reach {
 	hidden := cfg.SecretFiles()
 	for _, dir := range realPaths(cfg.Paths.ConfigDir, cfg.Paths.DataDir) {
-		if !workspace.Within(dir, root) {
+		if !subpath.Within(dir, root) {
 			hidden = append(hidden, dir)
 			continue
 		}

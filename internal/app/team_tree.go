@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"modus/internal/core/event"
+	"modus/internal/core/subpath"
 	"modus/internal/core/text"
 	"modus/internal/sandbox"
 	"modus/internal/team"
-	"modus/internal/workspace"
 )
 
 const setupTimeout = 30 * time.Minute
@@ -44,7 +44,7 @@ func (p *post) writable(opened []string) []string {
 		return opened
 	}
 	opened = slices.DeleteFunc(slices.Clone(opened), func(path string) bool {
-		return workspace.Within(path, p.project) || workspace.Within(p.project, path)
+		return subpath.Within(path, p.project) || subpath.Within(p.project, path)
 	})
 	if folder := sharedFolder(p.def, p.project, p.ledger.ID); folder != "" {
 		opened = append(opened, folder)

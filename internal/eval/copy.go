@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"modus/internal/workspace"
 )
 
 const maxCopyFiles, maxCopyBytes = 500_000, 4 << 30
@@ -34,14 +36,14 @@ func newCopies(n int) (copies []workingCopy, remove func(), err error) {
 	for i := range n {
 		dirs = append(dirs, filepath.Join(top, strconv.Itoa(i)))
 		if err := os.Mkdir(dirs[i], 0o700); err != nil {
-			removeAll(top)
+			_ = workspace.RemoveAll(top)
 			return nil, nil, err
 		}
 	}
 	for i, dir := range dirs {
 		copies = append(copies, workingCopy{dir, slices.Concat(dirs[:i], dirs[i+1:])})
 	}
-	return copies, func() { removeAll(top) }, nil
+	return copies, func() { _ = workspace.RemoveAll(top) }, nil // at worst it stays among the temporary files
 }
 
 func (w workingCopy) project() string { return filepath.Join(w.dir, "project") }
@@ -176,22 +178,8 @@ func copyEntry(from fs.FS, to *os.Root, path string, entry fs.DirEntry) error {
 }
 
 func (w workingCopy) empty() {
-	removeAll(w.project())
-	removeAll(w.data())
-}
-
-// removeAll deletes a tree, even where a command has taken away the right to.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir) // at worst it stays among the temporary files
+	_ = workspace.RemoveAll(w.project())
+	_ = workspace.RemoveAll(w.data())
 }
 
 // Export writes the built-in tasks to a folder that does not exist yet, or is empty.

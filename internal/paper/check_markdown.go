@@ -38,12 +38,12 @@ func (p *Project) checkMarkdown(r *Report, path string, options CheckOptions) ([
 // cited returns the known works of a draft in the order of their first citation, and their numbers by key.
 func (l *Library) cited(d *Draft) (works []Reference, numbers map[string]int) {
 	numbers = map[string]int{}
-	for _, c := range d.Citations() {
-		if _, seen := numbers[c.Key]; !seen {
-			numbers[c.Key] = 0
-			if r, err := l.Find(c.Key); err == nil {
+	for _, key := range d.Citations() {
+		if _, seen := numbers[key]; !seen {
+			numbers[key] = 0
+			if r, err := l.Find(key); err == nil {
 				works = append(works, r)
-				numbers[c.Key] = len(works)
+				numbers[key] = len(works)
 			}
 		}
 	}

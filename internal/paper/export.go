@@ -83,14 +83,14 @@ func (e *Export) render() {
 	w := &latex{Draft: e.draft.Draft, figures: e.copies, keys: map[string]string{}}
 	var database, bibliography string
 	taken := map[string]bool{}
-	for _, c := range w.Citations() {
-		if w.keys[c.Key] == "" {
-			key := safe(c.Key)
+	for _, cited := range w.Citations() {
+		if w.keys[cited] == "" {
+			key := safe(cited)
 			if taken[strings.ToLower(key)] { // BibTeX ignores case
-				key = fmt.Sprintf("x%x", c.Key)
+				key = fmt.Sprintf("x%x", cited)
 			}
-			w.keys[c.Key], taken[strings.ToLower(key)], bibliography = key, true, e.name
-			database += e.works[e.numbers[c.Key]-1].Entry.Format(key) + "\n"
+			w.keys[cited], taken[strings.ToLower(key)], bibliography = key, true, e.name
+			database += e.works[e.numbers[cited]-1].Entry.Format(key) + "\n"
 		}
 	}
 	e.files = map[string][]byte{e.name + ".tex": []byte(w.document(bibliography)), e.name + ".bib": []byte(database),

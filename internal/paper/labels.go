@@ -43,17 +43,12 @@ func (d *Draft) numberLabels() {
 	}
 }
 
-// Citation is one use of a key.
-type Citation struct {
-	Key string
-}
-
-// Citations lists the works that the draft cites, in order and with repeats.
-func (d *Draft) Citations() (all []Citation) {
+// Citations lists the keys that the draft cites, in order and with repeats.
+func (d *Draft) Citations() (all []string) {
 	for _, m := range d.marks {
 		for _, c := range m.cited {
 			if !c.reference {
-				all = append(all, Citation{c.key})
+				all = append(all, c.key)
 			}
 		}
 	}

@@ -185,8 +185,8 @@ func TestWhatCounts(t *testing.T) {
 		"\\citep[p. 1]{a, b} [@fig:x] ![c [@c]](x.png) [@d;\n@e]":       "a b c d e",
 	} {
 		var got []string
-		for _, c := range must(Parse(source)).Citations() {
-			got = append(got, c.Key)
+		for _, key := range must(Parse(source)).Citations() {
+			got = append(got, key)
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%q cites %v, want %s", source, got, want)

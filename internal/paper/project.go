@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -57,13 +56,8 @@ func (p *Project) read(path string) ([]byte, error) {
 	if p.Hides(path) {
 		return nil, fmt.Errorf("%s is Modus's own", path)
 	}
-	file, _, err := workspace.OpenFile(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(data) > maxFileBytes {
+	data, err := workspace.ReadFile(path, maxFileBytes)
+	if errors.Is(err, workspace.ErrTooLarge) {
 		return nil, fmt.Errorf("%s is larger than %d MB", p.Rel(path), maxFileBytes>>20)
 	}
 	return data, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"modus/internal/core/subpath"
 	"modus/internal/core/suggest"
 	"modus/internal/paper/bib"
 	"modus/internal/scholar"
@@ -76,7 +77,7 @@ func (p *Project) inside(draft, name string) (string, error) {
 			path = filepath.Join(folder, path)
 		}
 		path, err := workspace.RealPath(path)
-		if err != nil || !workspace.Within(p.Root, path) || p.Hides(path) {
+		if err != nil || !subpath.Within(p.Root, path) || p.Hides(path) {
 			if i == 0 {
 				return "", errors.New("lies outside the workspace: copy it in")
 			}
@@ -136,7 +137,7 @@ func (p *Project) library(files []string) (*Library, error) {
 			_, found := slices.BinarySearch(l.ledger.Written[rel], e.Digest())
 			written[e.Key] = written[e.Key] || found
 		}
-		unwatched := p.Unwatched != nil && workspace.Within(p.Root, path) && p.Unwatched(rel)
+		unwatched := p.Unwatched != nil && subpath.Within(p.Root, path) && p.Unwatched(rel)
 		for _, e := range entries {
 			all, from = append(all, e), append(from, Reference{File: rel, Unproven: unwatched || written[e.Key]})
 		}

@@ -17,46 +17,46 @@ const (
 	maxRefDepth     = 5       // as in git
 )
 
-// repository is where git keeps what it knows of one working tree.
-type repository struct {
-	top    string // the working tree
-	dir    string // this tree's HEAD and operations
-	common string // the refs and config that all worktrees share
+// Repository says where git keeps what it knows of a working tree. The zero value is none.
+type Repository struct {
+	Top    string // the working tree
+	Dir    string // this tree's HEAD and index
+	Common string // the objects and config that all worktrees share
 }
 
-// findRepository returns the repository that holds dir, or nil.
-func findRepository(dir string) *repository {
+// findRepository returns the repository that holds dir, if any.
+func findRepository(dir string) Repository {
 	for {
-		if repo := repositoryAt(dir); repo != nil || filepath.Dir(dir) == dir {
+		if repo := repositoryAt(dir); repo.Top != "" || filepath.Dir(dir) == dir {
 			return repo
 		}
 		dir = filepath.Dir(dir)
 	}
 }
 
-func repositoryAt(top string) *repository {
+func repositoryAt(top string) Repository {
 	dir := filepath.Join(top, gitName)
 	if target, ok := strings.CutPrefix(firstLine(dir), "gitdir: "); ok {
 		dir = relativeTo(top, target)
 	}
 	if firstLine(filepath.Join(dir, "HEAD")) == "" {
-		return nil
+		return Repository{}
 	}
-	return &repository{top: top, dir: dir, common: relativeTo(dir, firstLine(filepath.Join(dir, "commondir")))}
+	return Repository{Top: top, Dir: dir, Common: relativeTo(dir, firstLine(filepath.Join(dir, "commondir")))}
 }
 
 // Git describes the repository's state, such as "branch main at 1a2b3c4,
 // rebase in progress". Outside a repository it returns "".
 func (w *Workspace) Git() string {
 	repo := findRepository(w.Root)
-	if repo == nil {
+	if repo.Top == "" {
 		return ""
 	}
 	return repo.head() + repo.operation()
 }
 
-func (r *repository) head() string {
-	head := firstLine(filepath.Join(r.dir, "HEAD"))
+func (r Repository) head() string {
+	head := firstLine(filepath.Join(r.Dir, "HEAD"))
 	ref, onBranch := strings.CutPrefix(head, "ref: ")
 	branch := strings.TrimPrefix(ref, "refs/heads/")
 	switch {
@@ -71,9 +71,9 @@ func (r *repository) head() string {
 	return fmt.Sprintf("branch %.200s with no commits", branch)
 }
 
-func (r *repository) commit(ref string) string {
+func (r Repository) commit(ref string) string {
 	for range maxRefDepth {
-		value := firstLine(filepath.Join(r.common, ref))
+		value := firstLine(filepath.Join(r.Common, ref))
 		if value == "" {
 			return r.packed(ref)
 		}
@@ -85,8 +85,8 @@ func (r *repository) commit(ref string) string {
 	return ""
 }
 
-func (r *repository) packed(ref string) string {
-	file := openQuietly(filepath.Join(r.common, "packed-refs"))
+func (r Repository) packed(ref string) string {
+	file := openQuietly(filepath.Join(r.Common, "packed-refs"))
 	if file == nil {
 		return ""
 	}
@@ -99,7 +99,7 @@ func (r *repository) packed(ref string) string {
 	return ""
 }
 
-func (r *repository) operation() string {
+func (r Repository) operation() string {
 	for _, op := range []struct{ marker, name string }{
 		{"rebase-apply/applying", "am"},
 		{"rebase-apply", "rebase"},
@@ -109,7 +109,7 @@ func (r *repository) operation() string {
 		{"REVERT_HEAD", "revert"},
 		{"BISECT_LOG", "bisect"},
 	} {
-		if _, err := os.Lstat(filepath.Join(r.dir, op.marker)); err == nil {
+		if _, err := os.Lstat(filepath.Join(r.Dir, op.marker)); err == nil {
 			return ", " + op.name + " in progress"
 		}
 	}

@@ -10,7 +10,7 @@ import (
 const maxIncludes = 20 // config files read for one setting
 
 // excludesFile returns the path of the user's global ignore rules.
-func (r *repository) excludesFile() string {
+func (r Repository) excludesFile() string {
 	home, _ := os.UserHomeDir()
 	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
 	configs := []string{filepath.Join(xdg, "config"), filepath.Join(home, ".gitconfig")}
@@ -18,10 +18,10 @@ func (r *repository) excludesFile() string {
 		configs = []string{global}
 	}
 	search := excludesSearch{found: filepath.Join(xdg, "ignore")}
-	for _, config := range append(configs, filepath.Join(r.common, "config")) {
+	for _, config := range append(configs, filepath.Join(r.Common, "config")) {
 		search.read(config)
 	}
-	return relativeTo(r.top, search.found)
+	return relativeTo(r.Top, search.found)
 }
 
 // excludesSearch finds the last core.excludesFile in git's config files.

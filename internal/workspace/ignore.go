@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"modus/internal/core/subpath"
 )
 
 const ignoreFile = ".gitignore"
@@ -48,20 +50,20 @@ func (ig *ignores) withFolder(dir string) *ignores {
 }
 
 // ignores returns the rules that are weaker than every .gitignore.
-func (r *repository) ignores() *ignores {
+func (r Repository) ignores() *ignores {
 	var none *ignores
-	return none.with(r.top, readQuietly(r.excludesFile())).with(r.top, readQuietly(filepath.Join(r.common, "info", "exclude")))
+	return none.with(r.Top, readQuietly(r.excludesFile())).with(r.Top, readQuietly(filepath.Join(r.Common, "info", "exclude")))
 }
 
 // inherited returns the rules that reach dir from above. A folder that they
 // ignore was asked for by name, so it inherits none.
-func (w *Workspace) inherited(dir string, repo *repository) *ignores {
+func (w *Workspace) inherited(dir string, repo Repository) *ignores {
 	var ig *ignores
 	at := w.Root
-	if repo != nil {
-		ig, at = repo.ignores(), repo.top
+	if repo.Top != "" {
+		ig, at = repo.ignores(), repo.Top
 	}
-	rest, ok := below(at, dir)
+	rest, ok := subpath.Cut(at, dir)
 	if !ok || rest == "" {
 		return ig
 	}
@@ -83,7 +85,7 @@ func (ig *ignores) match(path, name string, isDir bool) bool {
 				continue
 			}
 			if r.anchored && names == nil {
-				rel, _ := below(ig.base, path)
+				rel, _ := subpath.Cut(ig.base, path)
 				names = strings.Split(rel, separator)
 			}
 			if r.anchored && matchPath(r.parts, names) || !r.anchored && matchName(r.parts[0], name) {

@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 var (
 	// ErrSymlink reports a symlink in a path that should have none.
 	ErrSymlink = errors.New("is a symlink, which is not followed here")
+	// ErrTooLarge reports a file past the limit that it was read with.
+	ErrTooLarge = errors.New("is too large")
 	// ErrChanged reports that someone else changed a file in the meantime.
 	ErrChanged = errors.New("changed while it was in use")
 )
@@ -25,6 +28,23 @@ func OpenFile(path string) (*os.File, fs.FileInfo, error) {
 	}
 	defer func() { _ = dir.Close() }()
 	return openRegular(dir, path, os.O_RDONLY)
+}
+
+// ReadFile reads a file as OpenFile opens it, unless it has more bytes than limit.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, info, err := OpenFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info.Size() > limit {
+		return nil, pathError(path, ErrTooLarge)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(data)) > limit { // it has grown
+		return nil, pathError(path, ErrTooLarge)
+	}
+	return data, err
 }
 
 // OpenFolder opens the folder at a resolved path. It fails if any component is a symlink.

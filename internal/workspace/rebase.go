@@ -3,6 +3,8 @@ package workspace
 import (
 	"slices"
 	"strings"
+
+	"modus/internal/core/subpath"
 )
 
 // With adds the rules in a text, which has the syntax of a .gitignore in the folder dir.
@@ -14,7 +16,7 @@ func (r Rules) With(dir, text string) Rules {
 // Text writes the rules as an ignore file that has their effect on a copy of the folder dir.
 func (r Rules) Text(dir string) (text string) {
 	for ig := r.ignores; ig != nil; ig = ig.weaker {
-		rel, _ := below(ig.base, dir)
+		rel, _ := subpath.Cut(ig.base, dir)
 		names := slices.DeleteFunc(strings.Split(rel, separator), func(name string) bool { return name == "" })
 		var lines strings.Builder
 		for _, one := range ig.rules {

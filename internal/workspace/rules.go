@@ -2,20 +2,6 @@ package workspace
 
 import "path/filepath"
 
-// Repository says where git keeps what it knows of a working tree. The zero value is none.
-type Repository struct {
-	Top    string // the working tree
-	Dir    string // this tree's HEAD and index
-	Common string // the objects and config that all worktrees share
-}
-
-func (r *repository) exported() Repository {
-	if r == nil {
-		return Repository{}
-	}
-	return Repository{Top: r.top, Dir: r.dir, Common: r.common}
-}
-
 // Rules is git's ignore rules at one folder, for a caller that walks by itself.
 type Rules struct {
 	Repository Repository // the innermost one that holds the folder
@@ -23,20 +9,20 @@ type Rules struct {
 }
 
 // Repository returns the repository that holds the root.
-func (w *Workspace) Repository() Repository { return findRepository(w.Root).exported() }
+func (w *Workspace) Repository() Repository { return findRepository(w.Root) }
 
 // Rules returns the rules that reach the root from above.
 func (w *Workspace) Rules() Rules {
 	repo := findRepository(w.Root)
-	return Rules{Repository: repo.exported(), ignores: w.inherited(w.Root, repo)}
+	return Rules{Repository: repo, ignores: w.inherited(w.Root, repo)}
 }
 
 // Enter returns the rules for the entries of dir, where has says whether it may
 // hold a name. A nested repository starts afresh.
 func (r Rules) Enter(dir string, has func(name string) bool) Rules {
 	if dir != r.Repository.Top && has(gitName) {
-		if repo := repositoryAt(dir); repo != nil {
-			r = Rules{Repository: repo.exported(), ignores: repo.ignores()}
+		if repo := repositoryAt(dir); repo.Top != "" {
+			r = Rules{Repository: repo, ignores: repo.ignores()}
 		}
 	}
 	if has(ignoreFile) {

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"modus/internal/core/subpath"
 )
 
 // Workspace is a project's folder.
@@ -51,7 +53,7 @@ func Open(dir string, hidden ...string) (*Workspace, error) {
 // Rel returns a resolved path as it is shown: relative and with slashes inside
 // the root, and unchanged outside it.
 func (w *Workspace) Rel(abs string) string {
-	rel, ok := below(w.Root, abs)
+	rel, ok := subpath.Cut(w.Root, abs)
 	if !ok {
 		return abs
 	}
@@ -66,22 +68,7 @@ func (w *Workspace) Rel(abs string) string {
 func (w *Workspace) Hides(abs string) bool {
 	return slices.ContainsFunc(w.Hidden, func(hidden string) bool {
 		// Case is ignored, as many file systems do.
-		hides := len(abs) >= len(hidden) && strings.EqualFold(abs[:len(hidden)], hidden) && Within(abs[:len(hidden)], abs)
-		return hides && (!Within(hidden, w.Root) || !Within(w.Root, abs))
+		hides := len(abs) >= len(hidden) && strings.EqualFold(abs[:len(hidden)], hidden) && subpath.Within(abs[:len(hidden)], abs)
+		return hides && (!subpath.Within(hidden, w.Root) || !subpath.Within(w.Root, abs))
 	})
-}
-
-// Within reports whether a path is dir, or is below it. Both are clean.
-func Within(dir, path string) bool {
-	_, ok := below(dir, path)
-	return ok
-}
-
-// below returns what follows dir in path. Both are clean.
-func below(dir, path string) (string, bool) {
-	rest, ok := strings.CutPrefix(path, dir)
-	if !ok || rest == "" || strings.HasSuffix(dir, separator) {
-		return rest, ok
-	}
-	return strings.CutPrefix(rest, separator)
 }

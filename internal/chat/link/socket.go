@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"modus/internal/clock"
-
 	"github.com/coder/websocket"
+
+	"modus/internal/clock"
 )
 
 const (

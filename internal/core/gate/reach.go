@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"modus/internal/core/mode"
+	"modus/internal/core/subpath"
 	"modus/internal/core/tool"
 )
 
@@ -27,7 +28,7 @@ func (r Reach) forbids(intent tool.Intent) string {
 	writes := !intent.Effect.Harmless()
 	for _, path := range intent.Paths {
 		switch {
-		case underAnyCase(path, r.Hidden) && (writes || !under(path, r.Own)):
+		case underAnyCase(path, r.Hidden) && (writes || !subpath.Within(r.Own, path)):
 			return fmt.Sprintf("Refused: %s holds Modus's own data or keys, which tools cannot reach.", path)
 		case writes && underAnyCase(path, []string{r.Project}) && !r.writable(path):
 			return fmt.Sprintf("Refused: %s is the user's own copy. Work in your tree, %s: the harness merges it.", path, r.Workspace)
@@ -65,7 +66,7 @@ func (r Reach) leaves(level mode.Sandbox, intent tool.Intent) string {
 }
 
 func (r Reach) writable(path string) bool {
-	return under(path, r.Workspace) || slices.ContainsFunc(r.Writable, func(root string) bool { return under(path, root) })
+	return subpath.Within(r.Workspace, path) || slices.ContainsFunc(r.Writable, func(root string) bool { return subpath.Within(root, path) })
 }
 
 // Guards reports whether a path is one that no tool may write.
@@ -78,12 +79,7 @@ func (r Reach) inGitFolder(path string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.EqualFold(part, ".git") })
 }
 
-func under(path, root string) bool {
-	const separator = string(filepath.Separator)
-	return root != "" && (path == root || strings.HasPrefix(path, strings.TrimSuffix(root, separator)+separator))
-}
-
 // underAnyCase ignores case, as many file systems do.
 func underAnyCase(path string, roots []string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool { return under(strings.ToLower(path), strings.ToLower(root)) })
+	return slices.ContainsFunc(roots, func(root string) bool { return subpath.Within(strings.ToLower(root), strings.ToLower(path)) })
 }

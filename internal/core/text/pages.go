@@ -1,6 +1,9 @@
 package text
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	maxPageBytes = 20_000
@@ -25,4 +28,24 @@ func Pages(rest string, size int) (pages []string) {
 		pages, rest = append(pages, page), rest[len(page):]
 	}
 	return pages
+}
+
+// Page returns one of the Pages, counted from 1, with its footer.
+func Page(whole string, number, size int) (string, error) {
+	pages := Pages(whole, size)
+	if number > len(pages) {
+		return "", fmt.Errorf("there is no page %d; the last is %d", number, len(pages))
+	}
+	return pages[number-1] + PageFooter(number, len(pages)), nil
+}
+
+// PageFooter ends one page of so many.
+func PageFooter(number, count int) string {
+	switch {
+	case count < 2:
+		return ""
+	case number == count:
+		return fmt.Sprintf("\n[Page %d of %[1]d.]", number)
+	}
+	return fmt.Sprintf("\n[Page %d of %d. For more, call again with page: %d.]", number, count, number+1)
 }

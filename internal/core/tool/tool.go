@@ -105,6 +105,16 @@ type Action struct {
 	Run Run
 }
 
+// Logging returns an action that only logs events, and says so.
+func Logging(summary, reply string, events ...event.Body) Action {
+	return Action{Intent: Intent{Summary: summary}, Run: Returning(Result{Text: reply, Events: events})}
+}
+
+// Returning is the Run of a call whose result is known once it is prepared.
+func Returning(result Result) Run {
+	return func(context.Context) (Result, error) { return result, nil }
+}
+
 // Run does a call.
 type Run func(ctx context.Context) (Result, error)
 

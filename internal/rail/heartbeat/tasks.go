@@ -3,7 +3,6 @@ package heartbeat
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"modus/internal/core/session"
+	"modus/internal/core/subpath"
 	"modus/internal/core/text"
 	"modus/internal/workspace"
 )
@@ -46,22 +46,17 @@ func read(space *workspace.Workspace) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !workspace.Within(space.Root, path) || space.Hides(path) {
+	if !subpath.Within(space.Root, path) || space.Hides(path) {
 		return "", errors.New("it is a link that leads out of the workspace: put the file itself there")
 	}
-	file, _, err := workspace.OpenFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	data, err := workspace.ReadFile(path, maxFileBytes)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > maxFileBytes {
+	case errors.Is(err, workspace.ErrTooLarge):
 		return "", fmt.Errorf("it is larger than %d KiB: move the details to other files, and name those", maxFileBytes>>10)
+	case err != nil:
+		return "", err
 	}
 	return text.Decode(data)
 }

@@ -2,8 +2,8 @@ package lsp
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -33,16 +33,10 @@ type document struct {
 type stamp struct{ size, modified int64 }
 
 func read(path string) (string, error) {
-	file, info, err := workspace.OpenFile(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if info.Size() > maxFileBytes {
+	data, err := workspace.ReadFile(path, maxFileBytes)
+	if errors.Is(err, workspace.ErrTooLarge) {
 		return "", fmt.Errorf("%s is over %d MB, too large for a language server", path, maxFileBytes>>20)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
-	if err != nil {
+	} else if err != nil {
 		return "", err
 	}
 	return text.Decode(data)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"modus/internal/core/subpath"
 	"modus/internal/core/tool"
 	"modus/internal/workspace"
 )
@@ -124,7 +125,7 @@ func (r *rail) search(ctx context.Context, dir, name string) (found []finding, _
 		}
 		answered, trouble = answered || err == nil, cmp.Or(err, trouble)
 		for _, f := range r.visible(flatten("", "", symbols)) {
-			if workspace.Within(dir, f.path) {
+			if subpath.Within(dir, f.path) {
 				found = append(found, f)
 			}
 		}

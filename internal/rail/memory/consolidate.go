@@ -125,11 +125,7 @@ type changes struct {
 
 // parseChanges finds the JSON in a reply. Anything else asks for no change.
 func parseChanges(reply string) (c changes) {
-	if _, answer, thought := strings.Cut(reply, "</think>"); thought {
-		reply = answer
-	}
-	start := strings.Index(reply, "{")
-	if start < 0 || json.NewDecoder(strings.NewReader(reply[start:])).Decode(&c) != nil {
+	if !text.FindJSON(reply, &c) {
 		return changes{}
 	}
 	return c

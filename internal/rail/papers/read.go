@@ -24,16 +24,16 @@ func (r *rail) read(ctx context.Context, id, section string, page, pageSize int)
 	}
 	// Redacted now, since a secret that two pages share would not be seen in either.
 	secrets, _ := r.config.Secrets()
-	pages := text.Pages(text.Redact(content, secrets), pageSize)
-	if page > len(pages) {
-		return tool.Result{}, fmt.Errorf("there is no page %d; the last is %d", page, len(pages))
+	shown, err := text.Page(text.Redact(content, secrets), page, pageSize)
+	if err != nil {
+		return tool.Result{}, err
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s%s, from %s\n", cite(paper.Record), retraction(paper.Record), paper.From)
 	for _, err := range paper.Passed {
 		fmt.Fprintf(&out, "Failed: %v\n", err)
 	}
-	out.WriteString("\n" + pages[page-1] + footer(page, len(pages)))
+	out.WriteString("\n" + shown)
 	resource := &event.ResourceAdded{Title: text.Line(paper.Title, maxLineLength), Location: paper.Link(), Paper: true}
 	return tool.Result{Text: out.String(), Events: []event.Body{resource}}, nil
 }

@@ -50,16 +50,6 @@ func number(n int) string {
 	return strconv.Itoa(n)
 }
 
-func footer(page, pages int) string {
-	switch {
-	case pages < 2:
-		return ""
-	case page == pages:
-		return fmt.Sprintf("\n[Page %d of %[1]d.]", page)
-	}
-	return fmt.Sprintf("\n[Page %d of %d. For more, call again with page: %d.]", page, pages, page+1)
-}
-
 func facts(r scholar.Record) string {
 	names := strings.Join(r.Authors[:min(len(r.Authors), listedAuthors)], ", ")
 	if len(r.Authors) > listedAuthors {
@@ -90,7 +80,7 @@ func list(heading string, found scholar.Results, abstracts bool) string {
 		verdict = text.Count(found.Total, "paper") + " from "
 	}
 	lines = append(lines, joined(" ", verdict+strings.Join(found.Answered, ", ")+".", lacking(found.Outcome)))
-	return joined("\n", lines...) + footer(found.Page, found.Pages)
+	return joined("\n", lines...) + text.PageFooter(found.Page, found.Pages)
 }
 
 func failures(outcome scholar.Outcome) string {

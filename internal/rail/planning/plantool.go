@@ -2,7 +2,6 @@ package planning
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,16 +60,8 @@ func newPlanTool(host agent.Host) tool.Tool {
 		case "add_resource":
 			return addResource(s.Live(), in)
 		}
-		return note("get", describe(s.Plan)), nil
+		return tool.Logging("get", describe(s.Plan)), nil
 	})
-}
-
-// note returns an action that only logs events and says so.
-func note(summary, reply string, events ...event.Body) tool.Action {
-	return tool.Action{
-		Intent: tool.Intent{Summary: summary},
-		Run:    func(context.Context) (tool.Result, error) { return tool.Result{Text: reply, Events: events}, nil },
-	}
 }
 
 func draft(live *session.Plan, in planArgs) (tool.Action, error) {
@@ -95,7 +86,7 @@ func draft(live *session.Plan, in planArgs) (tool.Action, error) {
 	if err != nil {
 		return tool.Action{}, err
 	}
-	action := note(in.Operation+" "+next.Title, "The plan's steps are now:\n"+next.Outline(), &event.PlanChanged{Plan: next})
+	action := tool.Logging(in.Operation+" "+next.Title, "The plan's steps are now:\n"+next.Outline(), &event.PlanChanged{Plan: next})
 	action.Proposal = &tool.Proposal{Change: change, Plan: next}
 	return action, nil
 }
@@ -121,12 +112,12 @@ func update(s *session.State, in planArgs) (tool.Action, error) {
 		switch holder := s.Team.Holder(step.ID); {
 		case holder != nil && status == plan.Completed:
 			reply, events := s.CompleteHeld(holder, in.Summary)
-			return note(summary, reply, events...), nil
+			return tool.Logging(summary, reply, events...), nil
 		case holder == nil && status == plan.InProgress:
 			reply += " That makes it yours to do: members take only pending steps."
 		}
 	}
-	action := note(summary, reply, &event.StepUpdated{ID: step.ID, Status: status, Summary: in.Summary})
+	action := tool.Logging(summary, reply, &event.StepUpdated{ID: step.ID, Status: status, Summary: in.Summary})
 	switch {
 	case status == plan.Completed:
 		action.Completes, action.Escalate = step.ID, in.Escalate
@@ -148,7 +139,7 @@ func alter(next plan.Plan, step *plan.Step, in planArgs) (tool.Action, error) {
 	if err != nil {
 		return tool.Action{}, err
 	}
-	action := note("change step "+step.ID, "Step "+step.ID+" is changed; its status is not.", &event.PlanChanged{Plan: next})
+	action := tool.Logging("change step "+step.ID, "Step "+step.ID+" is changed; its status is not.", &event.PlanChanged{Plan: next})
 	action.Proposal = &tool.Proposal{Change: tool.Alter, Plan: next}
 	return action, nil
 }
@@ -161,11 +152,11 @@ func addResource(live *session.Plan, in planArgs) (tool.Action, error) {
 	case resource.Location == "":
 		return tool.Action{}, errors.New("add_resource needs a location: a path or a URL")
 	case slices.Contains(live.Resources, resource):
-		return note(resource.Title, "It is pinned already."), nil
+		return tool.Logging(resource.Title, "It is pinned already."), nil
 	case len(live.Resources) >= maxResources:
 		return tool.Action{}, fmt.Errorf("a plan holds at most %d resources", maxResources)
 	}
-	return note("pin "+resource.Title, "Pinned.", &resource), nil
+	return tool.Logging("pin "+resource.Title, "Pinned.", &resource), nil
 }
 
 func describe(p *session.Plan) string {

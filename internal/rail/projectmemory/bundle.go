@@ -3,7 +3,6 @@ package projectmemory
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"modus/internal/core/subpath"
 	"modus/internal/core/text"
 	"modus/internal/workspace"
 )
@@ -85,7 +85,7 @@ func (b *bundle) add(named string, own bool, depth int) {
 		content = b.give(name, content)
 	}
 	// A file of the project is not the user's own, whoever includes it.
-	own = own && (depth == 0 || !workspace.Within(b.project, path))
+	own = own && (depth == 0 || !subpath.Within(b.project, path))
 	for _, mention := range mentions(content) {
 		b.include(mention, filepath.Dir(path), own, depth+1)
 	}
@@ -129,25 +129,19 @@ func (b *bundle) read(path string, own bool, depth int) (string, error) {
 	switch {
 	case b.space.Hides(path) && !usersNote:
 		return "", errors.New("it leads to Modus's own data or keys")
-	case !own && !b.trusted && !workspace.Within(b.project, path):
+	case !own && !b.trusted && !subpath.Within(b.project, path):
 		return "", errors.New("it leads outside the project, which takes `modus trust`")
 	case depth > maxIncludeDepth:
 		return "", fmt.Errorf("includes go at most %d deep", maxIncludeDepth)
 	}
-	file, _, err := workspace.OpenFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	data, err := workspace.ReadFile(path, maxFileBytes)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", errors.New("there is no such file")
-	}
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > maxFileBytes {
+	case errors.Is(err, workspace.ErrTooLarge):
 		return "", fmt.Errorf("it is larger than %d KiB", maxFileBytes>>10)
+	case err != nil:
+		return "", err
 	}
 	content, err := text.Decode(data)
 	return text.Redact(strings.TrimSpace(content), b.secrets), err

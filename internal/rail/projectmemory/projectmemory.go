@@ -17,6 +17,7 @@ import (
 	"modus/internal/agent"
 	"modus/internal/core/event"
 	"modus/internal/core/session"
+	"modus/internal/core/subpath"
 	"modus/internal/core/tool"
 	"modus/internal/workspace"
 )
@@ -79,7 +80,7 @@ func (f *folder) carry(run tool.Run, events []event.Body, seq int64) tool.Run {
 func (r *rail) touched(paths []string) (dirs []string) {
 	space := r.host.Workspace
 	for _, path := range paths {
-		if workspace.Within(space.Root, path) && !space.Hides(path) {
+		if subpath.Within(space.Root, path) && !space.Hides(path) {
 			dirs = append(dirs, descent(space.Root, path)[1:]...)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"modus/internal/agent"
+	"modus/internal/core/subpath"
 	"modus/internal/core/suggest"
 	"modus/internal/core/text"
 	"modus/internal/workspace"
@@ -155,7 +155,7 @@ func (l library) load(on shelf, named string) (s skill, err error) {
 // folder resolves the path of a skill's folder on a shelf.
 func (l library) folder(on shelf, named string) (string, error) {
 	dir, err := workspace.RealPath(named)
-	if err == nil && on.project != "" && (!workspace.Within(on.project, dir) || l.host.Workspace.Hides(dir)) {
+	if err == nil && on.project != "" && (!subpath.Within(on.project, dir) || l.host.Workspace.Hides(dir)) {
 		return "", errors.New("a link leads out of the project; copy the skill in, or link it from your own skills folder")
 	}
 	return dir, err
@@ -170,16 +170,11 @@ func (l library) read(s skill, name string) (path string, data []byte, err error
 	if path, err = workspace.RealPath(filepath.Join(s.dir, name)); err != nil {
 		return "", nil, err
 	}
-	inside := workspace.Within(s.dir, path)
+	inside := subpath.Within(s.dir, path)
 	if !s.own && !inside || l.host.Workspace.Hides(path) && (!s.own || !inside) {
 		return "", nil, fmt.Errorf("%s leads out of the skill's folder, or to Modus's own data", name)
 	}
-	file, _, err := workspace.OpenFile(path)
-	if err != nil {
-		return "", nil, err
-	}
-	defer file.Close()
-	if data, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1)); len(data) > maxFileBytes {
+	if data, err = workspace.ReadFile(path, maxFileBytes); errors.Is(err, workspace.ErrTooLarge) {
 		return "", nil, fmt.Errorf("%s is larger than %d KiB: split it", name, maxFileBytes>>10)
 	}
 	return path, data, err

@@ -94,7 +94,7 @@ func (r *rail) on(name, summary string) tool.Intent {
 }
 
 func answer(summary, reply string) tool.Action {
-	return tool.Action{Intent: own(summary), Run: func(context.Context) (tool.Result, error) { return tool.Result{Text: reply}, nil }}
+	return tool.Action{Intent: own(summary), Run: tool.Returning(tool.Result{Text: reply})}
 }
 
 func (r *rail) configured() (lines string) {

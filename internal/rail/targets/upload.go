@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"modus/internal/core/subpath"
 	"modus/internal/core/text"
 	"modus/internal/core/tool"
 	"modus/internal/sandbox/target"
@@ -43,7 +44,7 @@ func (r *rail) here(typed string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case !workspace.Within(r.Workspace.Root, resolved):
+	case !subpath.Within(r.Workspace.Root, resolved):
 		return "", fmt.Errorf("%s is outside the workspace, and only files in it travel", typed)
 	case r.Workspace.Hides(resolved):
 		return "", fmt.Errorf("%s holds Modus's own data or keys, which tools cannot reach", typed)

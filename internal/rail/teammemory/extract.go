@@ -3,7 +3,6 @@ package teammemory
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -95,10 +94,7 @@ func record(s *session.State, deeds []session.Deed) string {
 }
 
 func parseFindings(reply string) (found findings, err error) {
-	if _, answer, thought := strings.Cut(reply, "</think>"); thought {
-		reply = answer
-	}
-	if start := strings.Index(reply, "{"); start < 0 || json.NewDecoder(strings.NewReader(reply[start:])).Decode(&found) != nil {
+	if !text.FindJSON(reply, &found) {
 		return findings{}, errors.New("the model's reply was not the JSON that it was asked for")
 	}
 	return found, nil

@@ -2,7 +2,6 @@ package teamwork
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -16,12 +15,6 @@ import (
 )
 
 var errNoTeam = errors.New("this session leads no team: the user can start one with /team")
-
-// note returns an action that only logs events. Its calls run one at a time, so each sees those before it.
-func note(summary, reply string, events ...event.Body) tool.Action {
-	return tool.Action{Intent: tool.Intent{Summary: summary},
-		Run: func(context.Context) (tool.Result, error) { return tool.Result{Text: reply, Events: events}, nil }}
-}
 
 // teamTool makes a tool that works on the team as it is now.
 func teamTool[Args any](host agent.Host, name, doc string, prepare func(*session.Team, Args) (tool.Action, error)) tool.Tool {
@@ -43,7 +36,7 @@ func newSpawn(host agent.Host) tool.Tool {
 		if len(in.Persona) > session.MaxMailBytes {
 			return tool.Action{}, fmt.Errorf("the persona is past the limit of %d KB", session.MaxMailBytes>>10)
 		}
-		return note(name, name+" is in the team.", &event.MemberJoined{Name: name, Persona: strings.TrimSpace(in.Persona)}), t.Admits(name)
+		return tool.Logging(name, name+" is in the team.", &event.MemberJoined{Name: name, Persona: strings.TrimSpace(in.Persona)}), t.Admits(name)
 	})
 }
 
@@ -63,7 +56,7 @@ func newShutdown(host agent.Host) tool.Tool {
 		if m.Work != (event.Work{}) && !in.Discard && !host.State().Planning() {
 			return tool.Action{}, fmt.Errorf("what %s (%s) has changed is not in the project yet: end your reply to wait for that, or set discard", m.Name, m.Activity())
 		}
-		return note(m.Name, m.Name+" has left the team.", t.Dismiss(m, "the leader shut it down")...), nil
+		return tool.Logging(m.Name, m.Name+" has left the team.", t.Dismiss(m, "the leader shut it down")...), nil
 	})
 }
 
@@ -83,11 +76,11 @@ func newPlanReview(host agent.Host) tool.Tool {
 		case m.Rest != event.RestProposed:
 			return tool.Action{}, fmt.Errorf("%s has no plan waiting: it is %s", m.Name, m.Activity())
 		case !in.Approve:
-			return note("reject "+m.Name, m.Name+" revises its plan.", &event.Mail{From: t.Leader, To: m.Name, Text: "Your plan is not approved. Revise it.\n" + feedback}), nil
+			return tool.Logging("reject "+m.Name, m.Name+" revises its plan.", &event.Mail{From: t.Leader, To: m.Name, Text: "Your plan is not approved. Revise it.\n" + feedback}), nil
 		case host.State().Planning():
 			return tool.Action{}, errors.New("you are in PLAN yourself, and so is every member until the user lifts that")
 		}
-		return note("approve "+m.Name, m.Name+" carries its plan out.", &event.MemberCleared{Member: m.Name},
+		return tool.Logging("approve "+m.Name, m.Name+" carries its plan out.", &event.MemberCleared{Member: m.Name},
 			&event.Mail{From: t.Leader, To: m.Name, Text: strings.TrimSpace("Your plan is approved. Carry it out.\n" + feedback)}), nil
 	})
 }
@@ -105,6 +98,6 @@ func newList(host agent.Host) tool.Tool {
 			}
 			lines = append(lines, line)
 		}
-		return note("", strings.Join(lines, "\n")), nil
+		return tool.Logging("", strings.Join(lines, "\n")), nil
 	})
 }

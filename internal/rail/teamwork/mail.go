@@ -25,7 +25,7 @@ func newSend(host agent.Host) tool.Tool {
 		summary := "to " + t.Address(in.To)
 		if s.Member == "" {
 			events, err := s.Post(mail)
-			return note(summary, "Sent. End your reply to wait for an answer.", events...), err
+			return tool.Logging(summary, "Sent. End your reply to wait for an answer.", events...), err
 		}
 		mail.Key = text.Digest(fmt.Sprintln(s.LastReplyAt, in.To, in.Text))
 		return tool.Action{Intent: tool.Intent{Summary: summary}, Run: func(context.Context) (tool.Result, error) {

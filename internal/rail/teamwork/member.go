@@ -29,19 +29,19 @@ func newStepTool(host agent.Host) tool.Tool {
 		id, summary := strings.TrimSpace(in.ID), "step "+m.Step+" "+in.Status
 		switch status := plan.Status(in.Status); {
 		case in.Operation == "get":
-			return note("get", memberBoard(host.Root(), m.Name)), nil
+			return tool.Logging("get", memberBoard(host.Root(), m.Name)), nil
 		case m.Step == "":
 			return tool.Action{}, errors.New("you hold no step")
 		case id != "" && id != m.Step:
 			return tool.Action{}, fmt.Errorf("step %.20s is not yours: you hold step %s", id, m.Step)
 		case status == plan.Cancelled:
-			return note(summary, "The leader is told.", session.RestAs(event.RestGaveUp, cmp.Or(in.Summary, "it gave no reason"))), nil
+			return tool.Logging(summary, "The leader is told.", session.RestAs(event.RestGaveUp, cmp.Or(in.Summary, "it gave no reason"))), nil
 		case status != plan.Completed:
-			return note(summary, "Step "+m.Step+" is in progress."), nil
+			return tool.Logging(summary, "Step "+m.Step+" is in progress."), nil
 		case host.State().Planning():
 			return tool.Action{}, errors.New("you are in PLAN, so nothing is done yet")
 		}
-		return note(summary, "The harness checks it, and tells you if that fails.", session.RestAs(event.RestDone, in.Summary)), nil
+		return tool.Logging(summary, "The harness checks it, and tells you if that fails.", session.RestAs(event.RestDone, in.Summary)), nil
 	})
 }
 
@@ -59,6 +59,6 @@ func newProposal(host agent.Host) tool.Tool {
 		case strings.TrimSpace(in.Plan) == "":
 			return tool.Action{}, errors.New("the plan is empty")
 		}
-		return note("", "The leader has your plan.", session.RestAs(event.RestProposed, in.Plan)), nil
+		return tool.Logging("", "The leader has your plan.", session.RestAs(event.RestProposed, in.Plan)), nil
 	})
 }

@@ -43,7 +43,7 @@ func (r *rail) prepareFetch(in fetchArgs) (tool.Action, error) {
 			}
 			r.recent.add(doc)
 		}
-		page, err := doc.page(number, size)
+		page, err := text.Page(doc.text, number, size)
 		return tool.Result{Text: page}, err
 	}}, nil
 }
@@ -96,19 +96,6 @@ func (r *rail) fetch(ctx context.Context, address string) (fetched, error) {
 
 // fetched is the whole text that an address gave.
 type fetched struct{ address, text string }
-
-func (f fetched) page(number, size int) (string, error) {
-	pages := text.Pages(f.text, size)
-	switch {
-	case number > len(pages):
-		return "", fmt.Errorf("there is no page %d; the last is %d", number, len(pages))
-	case len(pages) == 1:
-		return f.text, nil
-	case number == len(pages):
-		return fmt.Sprintf("%s\n[Page %d of %[2]d.]", pages[number-1], number), nil
-	}
-	return fmt.Sprintf("%s\n[Page %d of %d. For more, call again with page: %d.]", pages[number-1], number, len(pages), number+1), nil
-}
 
 // recent keeps the last few texts, for their later pages.
 type recent struct {

@@ -27,17 +27,17 @@ func diff(name, before, after string) string {
 	return text.Head(udiff.Unified(name, name, before, after), maxPreviewBytes)
 }
 
-// added returns the citations of the keys that a change uses more often than before.
-func added(before, after *paper.Draft) []paper.Citation {
+// added returns the keys that a change uses more often than before.
+func added(before, after *paper.Draft) []string {
 	uses := map[string]int{}
-	for _, c := range before.Citations() {
-		uses[c.Key]--
+	for _, key := range before.Citations() {
+		uses[key]--
 	}
 	all := after.Citations()
-	for _, c := range all {
-		uses[c.Key]++
+	for _, key := range all {
+		uses[key]++
 	}
-	return slices.DeleteFunc(all, func(c paper.Citation) bool { return uses[c.Key] <= 0 })
+	return slices.DeleteFunc(all, func(key string) bool { return uses[key] <= 0 })
 }
 
 // apply makes an edit, unless it adds an unknown citation. One that the person typed blocks nothing.
@@ -53,13 +53,13 @@ func (r rail) apply(f paper.File, change edit) (paper.File, error) {
 	}
 	var unknown []string
 	seen := map[string]bool{}
-	for _, c := range added(f.Draft, after.Draft) {
-		if !seen[c.Key] && len(unknown) < 20 {
-			if _, err := library.Find(c.Key); err != nil {
+	for _, key := range added(f.Draft, after.Draft) {
+		if !seen[key] && len(unknown) < 20 {
+			if _, err := library.Find(key); err != nil {
 				unknown = append(unknown, err.Error())
 			}
 		}
-		seen[c.Key] = true
+		seen[key] = true
 	}
 	if unknown != nil {
 		return f, fmt.Errorf("nothing was written:\n%s\nCite only the keys that the papers tool has shown", strings.Join(unknown, "\n"))
@@ -134,13 +134,13 @@ func (r rail) keep(ctx context.Context, f paper.File, before *paper.Draft, also 
 	}
 	works, seen := map[string]paper.Reference{}, map[string]bool{}
 	maps.Copy(works, also)
-	for i, c := range slices.Concat(fresh, f.Citations()) {
-		if _, given := also[c.Key]; given || seen[c.Key] {
+	for i, key := range slices.Concat(fresh, f.Citations()) {
+		if _, given := also[key]; given || seen[key] {
 			continue
 		}
-		seen[c.Key] = true
-		if work, err := library.Find(c.Key); err == nil && (!work.Unproven || i < len(fresh)) {
-			if works[c.Key], err = r.project().Prove(ctx, work); err != nil {
+		seen[key] = true
+		if work, err := library.Find(key); err == nil && (!work.Unproven || i < len(fresh)) {
+			if works[key], err = r.project().Prove(ctx, work); err != nil {
 				return err
 			}
 		}

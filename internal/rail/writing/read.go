@@ -88,13 +88,13 @@ func (r rail) read(f paper.File, in arguments) (tool.Action, error) {
 		return tool.Action{}, err
 	}
 	listed, works := map[string]bool{}, ""
-	for _, c := range f.Citations() {
-		if listed[c.Key] || !strings.Contains(shown, c.Key) {
+	for _, key := range f.Citations() {
+		if listed[key] || !strings.Contains(shown, key) {
 			continue
 		}
-		listed[c.Key] = true
-		if work, err := library.Find(c.Key); err == nil {
-			works += fmt.Sprintf("\n[@%s] %s", c.Key, work)
+		listed[key] = true
+		if work, err := library.Find(key); err == nil {
+			works += fmt.Sprintf("\n[@%s] %s", key, work)
 			for _, passage := range work.Passages {
 				works += fmt.Sprintf("\n  %q (%s)", passage.Text, cmp.Or(passage.FoundIn, "not checked"))
 			}

@@ -12,11 +12,11 @@ import (
 	"sync"
 
 	"modus/internal/agent"
+	"modus/internal/core/subpath"
 	"modus/internal/core/text"
 	"modus/internal/core/tool"
 	"modus/internal/paper"
 	"modus/internal/scholar"
-	"modus/internal/workspace"
 )
 
 //go:embed help.md
@@ -85,7 +85,7 @@ func (r rail) prepare(in arguments) (tool.Action, error) {
 
 func reading(intent tool.Intent, result tool.Result) tool.Action {
 	intent.Effect = tool.Read
-	return tool.Action{Intent: intent, Run: func(context.Context) (tool.Result, error) { return result, nil }}
+	return tool.Action{Intent: intent, Run: tool.Returning(result)}
 }
 
 // locate returns the resolved path of a named draft, or of the only one.
@@ -109,7 +109,7 @@ func (r rail) locate(name string) (string, error) {
 		return "", fmt.Errorf("say which paper: %s", text.List(drafts))
 	}
 	path, err := r.Workspace.Resolve(path)
-	if err == nil && !workspace.Within(r.Workspace.Root, path) {
+	if err == nil && !subpath.Within(r.Workspace.Root, path) {
 		err = errors.New("that paper is a link that leads out of the workspace")
 	}
 	return path, err

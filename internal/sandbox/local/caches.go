@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"modus/internal/core/subpath"
 )
 
 // cache is a folder where a tool keeps what it has fetched or built.
@@ -82,13 +84,13 @@ func (p *places) findCaches() []cache {
 	var found []cache
 	for _, c := range known {
 		nested := slices.ContainsFunc(known, func(other cache) bool {
-			return other.dir != c.dir && within(c.dir, other.dir) && !within(p.home, other.dir)
+			return other.dir != c.dir && subpath.Within(other.dir, c.dir) && !subpath.Within(other.dir, p.home)
 		})
-		if !filepath.IsAbs(c.dir) || nested || within(c.dir, p.Workspace) && resolve(c.dir) != c.dir {
+		if !filepath.IsAbs(c.dir) || nested || subpath.Within(p.Workspace, c.dir) && resolve(c.dir) != c.dir {
 			continue
 		}
 		c.dir = resolve(c.dir)
-		if !slices.ContainsFunc(precious, func(path string) bool { return within(path, c.dir) }) && !withinAny(c.dir, slices.Concat(p.keys, p.Hidden)) {
+		if !slices.ContainsFunc(precious, func(path string) bool { return subpath.Within(c.dir, path) }) && !withinAny(c.dir, slices.Concat(p.keys, p.Hidden)) {
 			found = append(found, c)
 		}
 	}
@@ -97,7 +99,7 @@ func (p *places) findCaches() []cache {
 
 func (p *places) makeCaches() (dirs []string) {
 	for _, c := range p.caches {
-		if within(c.dir, p.Workspace) {
+		if subpath.Within(p.Workspace, c.dir) {
 			continue
 		}
 		if !exists(c.dir) {

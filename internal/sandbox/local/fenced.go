@@ -9,6 +9,7 @@ import (
 	"modus/internal/core/mode"
 	"modus/internal/sandbox"
 	"modus/internal/sandbox/local/fence"
+	"modus/internal/workspace"
 )
 
 // fenced confines commands with package fence.
@@ -49,7 +50,8 @@ func (f *fenced) launch(l launch) (child, error) {
 	run.Harmless, run.SetAside = p.harmless, p.setAside
 	own, err := f.bare.start(l, run.Argv, run.Dir, run.Env)
 	if err != nil {
-		return nil, errors.Join(err, run.Finish().Err)
+		_, left := run.Finish()
+		return nil, errors.Join(err, left)
 	}
 	return &fencedChild{own, run, p, l.Rehearse}, nil
 }
@@ -60,7 +62,7 @@ func (*fenced) sweep() {}
 
 func (f *fenced) close() {
 	if f.made {
-		_ = fence.RemoveAll(f.temp) // at worst it stays among the system's temporary files
+		_ = workspace.RemoveAll(f.temp) // at worst it stays among the system's temporary files
 	}
 }
 
@@ -75,12 +77,12 @@ func (c *fencedChild) finish() sandbox.Report {
 	if c.rehearsal {
 		c.end()
 	}
-	report := c.run.Finish()
-	if report.Err != nil {
-		c.places.warn(report.Err.Error())
+	report, err := c.run.Finish()
+	if err != nil {
+		c.places.warn(err.Error())
 	}
 	for i, path := range report.Restored {
 		report.Restored[i] = c.places.short(path)
 	}
-	return sandbox.Report{Touched: report.Touched, Restored: report.Restored, ReadOnly: report.ReadOnly}
+	return report
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"modus/internal/core/mode"
+	"modus/internal/core/subpath"
 	"modus/internal/sandbox"
 	"modus/internal/sandbox/local/view"
 )
@@ -32,7 +33,7 @@ func (p *places) layout(command sandbox.Command) (l view.Layout, env, absent []s
 		absent = p.guard(&l, &files, command)
 	} else {
 		for _, c := range p.caches {
-			if (command.Rehearse || !within(c.dir, p.Workspace)) && files.has(c.dir) {
+			if (command.Rehearse || !subpath.Within(p.Workspace, c.dir)) && files.has(c.dir) {
 				l.Overlaid = append(l.Overlaid, c.dir)
 			} else if c.variable != "" {
 				env = append(env, c.variable+"="+filepath.Join(temp, ".cache", c.variable))
@@ -57,7 +58,7 @@ func (p *places) layout(command sandbox.Command) (l view.Layout, env, absent []s
 func (p *places) guard(l *view.Layout, files *survey, command sandbox.Command) (absent []string) {
 	for _, path := range outermost(slices.Concat(p.Protected, p.repository.protected(), p.Hidden)) {
 		if !withinAny(path, l.Writable) {
-			if slices.ContainsFunc(l.Writable, func(dir string) bool { return within(dir, path) }) && !withinAny(path, p.Hidden) {
+			if slices.ContainsFunc(l.Writable, func(dir string) bool { return subpath.Within(path, dir) }) && !withinAny(path, p.Hidden) {
 				l.Protected = append(l.Protected, path)
 			}
 			continue

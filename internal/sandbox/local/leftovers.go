@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"modus/internal/sandbox/local/fence"
+	"modus/internal/workspace"
 )
 
 const (
@@ -58,11 +58,11 @@ func EndLeftovers(dir string) {
 		endStrays(dead.marker())
 		// What cannot be removed does no harm, beyond the room that it takes.
 		if parent, _ := os.ReadFile(file); filepath.IsAbs(string(parent)) {
-			_ = fence.RemoveAll(dead.temp(string(parent)))
+			_ = workspace.RemoveAll(dead.temp(string(parent)))
 		}
 		for _, other := range entries {
 			if strings.HasPrefix(other.Name(), dead.name()+"-") {
-				_ = fence.RemoveAll(filepath.Join(dir, other.Name()))
+				_ = workspace.RemoveAll(filepath.Join(dir, other.Name()))
 			}
 		}
 		remove(file)

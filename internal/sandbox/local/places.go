@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"modus/internal/core/subpath"
 	"modus/internal/sandbox"
 )
 
@@ -24,7 +25,7 @@ func KeyPaths(workspace string) (keys []string) {
 	}
 	workspace = resolve(workspace)
 	for _, name := range keyNames {
-		if key := resolve(filepath.Join(home, name)); !within(workspace, key) {
+		if key := resolve(filepath.Join(home, name)); !subpath.Within(key, workspace) {
 			keys = append(keys, key)
 		}
 	}
@@ -72,14 +73,8 @@ func (p *places) short(path string) string {
 	return strings.TrimPrefix(path, p.Workspace+string(filepath.Separator))
 }
 
-// within reports whether path is dir or lies under it. Both are clean.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
-	return ok && dir != "" && (rest == "" || rest[0] == filepath.Separator)
-}
-
 func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return subpath.Within(dir, path) })
 }
 
 // outermost sorts paths, and drops those that another one contains.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"modus/internal/core/subpath"
 )
 
 const maxPointerBytes = 8 << 10
@@ -30,7 +32,7 @@ func (r repository) protected(temp ...string) []string {
 		if !slices.Contains(r.original, dir) && filepath.Base(filepath.Dir(dir)) == "worktrees" {
 			// One in the workspace, or in the temporary folder, is the commands' own to change and to remove.
 			back := filepath.Join(dir, "gitdir")
-			if tree := pointer(back, ""); within(tree, r.workspace) || withinAny(tree, temp) || !exists(tree) {
+			if tree := pointer(back, ""); subpath.Within(r.workspace, tree) || withinAny(tree, temp) || !exists(tree) {
 				continue
 			}
 			paths = append(paths, back)
@@ -63,7 +65,7 @@ func findRepository(workspace string) (r repository) {
 	if parent := filepath.Dir(own); filepath.Base(parent) == "worktrees" {
 		r.common = filepath.Dir(parent)
 	}
-	if !within(r.common, workspace) {
+	if !subpath.Within(workspace, r.common) {
 		r.dirs = []string{r.common}
 	}
 	r.original = gitDirs(r.common)
@@ -106,7 +108,7 @@ func gitDirsUnder(parent string) (dirs []string) {
 func linkedDir(root string) string {
 	file := filepath.Join(root, ".git")
 	dir := pointer(file, "gitdir:")
-	if dir == "" || within(dir, root) {
+	if dir == "" || subpath.Within(root, dir) {
 		return ""
 	}
 	if pointer(filepath.Join(dir, "gitdir"), "") == file || pointer(filepath.Join(dir, "config"), "worktree =") == root {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"modus/internal/workspace"
 
-	"modus/internal/sandbox/local/fence"
+	"golang.org/x/sys/unix"
 )
 
 // undo takes away the guarded paths that have appeared and could do harm, and returns them.
@@ -60,7 +60,7 @@ func (p *places) takeAway(path string) (removed string, err error) {
 			if p.setAside(dir, name) {
 				return removed, nil
 			}
-			return removed, fence.RemoveIn(dir, name)
+			return removed, workspace.RemoveIn(dir, name)
 		}
 		next, err := dir.OpenRoot(name)
 		if err != nil {

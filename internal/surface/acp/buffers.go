@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"time"
 
-	sdk "github.com/coder/acp-go-sdk"
+	"modus/internal/core/subpath"
 
-	"modus/internal/workspace"
+	sdk "github.com/coder/acp-go-sdk"
 )
 
 const bufferTimeout = 10 * time.Second
@@ -19,7 +19,7 @@ type buffers struct {
 }
 
 func (b buffers) Read(ctx context.Context, path string) (string, bool) {
-	if !workspace.Within(b.app.Workspace, path) {
+	if !subpath.Within(b.app.Workspace, path) {
 		return "", false
 	}
 	ctx, cancel := context.WithTimeout(ctx, bufferTimeout)
@@ -29,7 +29,7 @@ func (b buffers) Read(ctx context.Context, path string) (string, bool) {
 }
 
 func (b buffers) Write(ctx context.Context, path, text string) error {
-	if !b.writable || !workspace.Within(b.app.Workspace, path) {
+	if !b.writable || !subpath.Within(b.app.Workspace, path) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, bufferTimeout)

@@ -16,6 +16,7 @@ import (
 
 	"modus/internal/app"
 	"modus/internal/core/mode"
+	"modus/internal/core/subpath"
 	"modus/internal/core/suggest"
 	"modus/internal/core/text"
 	"modus/internal/eval"
@@ -123,7 +124,7 @@ func (e *evaluation) hide(dir string) (string, error) {
 		abs, err = workspace.RealPath(abs)
 	}
 	temp, _ := workspace.RealPath(os.TempDir())
-	if err == nil && workspace.Within(abs, temp) {
+	if err == nil && subpath.Within(abs, temp) {
 		err = fmt.Errorf("%s is hidden from the runs, which work in %s; use a folder of its own, or set TMPDIR", dir, temp)
 	}
 	e.Hidden = append(e.Hidden, abs)

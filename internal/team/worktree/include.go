@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"modus/internal/core/subpath"
 	"modus/internal/workspace"
 )
 
@@ -64,17 +65,13 @@ func (r *Repo) includePatterns() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, info, err := workspace.OpenFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	patterns, err := workspace.ReadFile(path, maxIncludeBytes)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if info.Size() > maxIncludeBytes {
+	case errors.Is(err, workspace.ErrTooLarge):
 		return "", fmt.Errorf("it is past the limit of %d MiB: list folders, not each file", maxIncludeBytes>>20)
 	}
-	patterns, err := io.ReadAll(io.LimitReader(file, maxIncludeBytes))
 	return string(patterns), err
 }
 
@@ -94,7 +91,7 @@ func (r *Repo) copyInto(tree *cursor, f found) error {
 		if err != nil {
 			return err
 		}
-		if filepath.IsAbs(target) && workspace.Within(r.Project, filepath.Clean(target)) { // else the tree would build the user's copy
+		if filepath.IsAbs(target) && subpath.Within(r.Project, filepath.Clean(target)) { // else the tree would build the user's copy
 			target = filepath.Join(tree.root, filepath.Clean(target)[len(r.Project):])
 		}
 		return dir.Symlink(target, name)

@@ -20,7 +20,7 @@ type box struct {
 	bounds sandbox.Bounds
 	paths  Paths
 	copier copier
-	last   Report
+	last   sandbox.Report
 }
 
 type process struct {
@@ -46,8 +46,9 @@ func (b *box) Start(command sandbox.Command) (sandbox.Process, error) {
 	p.wait = sync.OnceValues(func() (sandbox.Exit, error) {
 		_ = cmd.Wait()
 		p.Stop()
-		b.last = run.Finish()
-		return sandbox.Exit{Code: cmd.ProcessState.ExitCode()}, b.last.Err
+		var err error
+		b.last, err = run.Finish()
+		return sandbox.Exit{Code: cmd.ProcessState.ExitCode()}, err
 	})
 	return p, nil
 }

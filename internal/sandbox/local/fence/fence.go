@@ -18,6 +18,7 @@ import (
 
 	"modus/internal/core/mode"
 	"modus/internal/sandbox"
+	"modus/internal/workspace"
 )
 
 // Paths are the folders, beyond the bounds, that matter to a fence. All are absolute.
@@ -42,14 +43,6 @@ type Run struct {
 	scratch  string   // all that a rehearsal can write
 	clone    *clone
 	readOnly bool
-}
-
-// Report is what a command left behind, and what became of it.
-type Report struct {
-	Touched  []string // files that a rehearsal changed in its clone, relative to the workspace
-	Restored []string // protected paths that changed and were put back
-	ReadOnly bool     // the rehearsal could not write the workspace, so a failure is inconclusive
-	Err      error    // what could not be put back or thrown away
 }
 
 // Available names the mechanism that this system offers, or says why there is none.
@@ -94,7 +87,8 @@ func prepare(bounds sandbox.Bounds, command sandbox.Command, paths Paths, copier
 	}
 	if runtime.GOOS != "darwin" { // Seatbelt refuses such writes, so a change there is the person's
 		if run.records, err = recordAll(p.guarded(), p.write); err != nil {
-			return nil, errors.Join(err, run.Finish().Err)
+			_, left := run.Finish()
+			return nil, errors.Join(err, left)
 		}
 	}
 	run.Argv = p.argv()
@@ -118,7 +112,7 @@ func (r *Run) stage(bounds sandbox.Bounds, temp string, hidden []string, copier 
 			r.scratch, r.Dir = scratch, dir
 			break
 		}
-		if err := RemoveAll(scratch); err != nil {
+		if err := workspace.RemoveAll(scratch); err != nil {
 			return err
 		}
 	}
@@ -138,14 +132,15 @@ func ownCaches(dir string) []string {
 }
 
 // Finish puts back the protected paths and throws a rehearsal away. Call it once.
-func (r *Run) Finish() Report {
-	report := Report{ReadOnly: r.readOnly}
+// The error names what could not be put back or thrown away.
+func (r *Run) Finish() (report sandbox.Report, failures error) {
+	report.ReadOnly = r.readOnly
 	for _, record := range r.records {
 		if record.holds() || len(record.files) == 0 && r.Harmless != nil && r.Harmless(record.path) {
 			continue
 		}
 		if err := record.restore(r.SetAside); err != nil {
-			report.Err = errors.Join(report.Err, fmt.Errorf("the protected path %s changed and could not be put back: %w", record.path, err))
+			failures = errors.Join(failures, fmt.Errorf("the protected path %s changed and could not be put back: %w", record.path, err))
 			continue
 		}
 		report.Restored = append(report.Restored, record.path)
@@ -154,7 +149,7 @@ func (r *Run) Finish() Report {
 		report.Touched = r.clone.touched()
 	}
 	if r.scratch != "" {
-		report.Err = errors.Join(report.Err, RemoveAll(r.scratch))
+		failures = errors.Join(failures, workspace.RemoveAll(r.scratch))
 	}
-	return report
+	return report, failures
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"modus/internal/core/mode"
+	"modus/internal/core/subpath"
 	"modus/internal/sandbox"
 )
 
@@ -84,7 +85,7 @@ func TestRehearsalWithoutClonesIsReadOnly(t *testing.T) {
 func TestCloneFallsBackToTheSessionFolder(t *testing.T) {
 	data := t.TempDir()
 	b := newBox(t, func(from, to string) error {
-		if !under(to, data) {
+		if !subpath.Within(data, to) {
 			return unix.EXDEV
 		}
 		return plainCopy(from, to)

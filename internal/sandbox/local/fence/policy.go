@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"modus/internal/core/mode"
+	"modus/internal/core/subpath"
 )
 
 // policy is what one command may reach. Everything is readable but the hidden
@@ -26,7 +26,7 @@ func (p *policy) strict() bool { return p.level != mode.WorkspaceWrite }
 func (p *policy) open(paths []string) {
 	writable := slices.Concat(p.write, paths)
 	for _, path := range paths {
-		if slices.ContainsFunc(writable, func(other string) bool { return other != path && under(path, other) }) {
+		if slices.ContainsFunc(writable, func(other string) bool { return other != path && subpath.Within(other, path) }) {
 			continue
 		}
 		if path, err := filepath.EvalSymlinks(path); err == nil && !underAny(path, p.hidden) && !underAny(path, p.protected) {
@@ -54,24 +54,18 @@ func exists(path string) bool {
 	return !absent(err)
 }
 
-// under reports whether path is dir or lies in it.
-func under(path, dir string) bool {
-	const separator = string(filepath.Separator)
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, separator)+separator)
-}
-
 func underAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return under(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return subpath.Within(dir, path) })
 }
 
 // inside returns the paths that lie in dir.
 func inside(paths []string, dir string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == dir || !under(path, dir) })
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == dir || !subpath.Within(dir, path) })
 }
 
 // between returns the folders below dir that lead to path, from the top.
 func between(dir, path string) (parents []string) {
-	for parent := filepath.Dir(path); parent != dir && under(parent, dir); parent = filepath.Dir(parent) {
+	for parent := filepath.Dir(path); parent != dir && subpath.Within(dir, parent); parent = filepath.Dir(parent) {
 		parents = append(parents, parent)
 	}
 	slices.Reverse(parents)

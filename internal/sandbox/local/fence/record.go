@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"modus/internal/core/subpath"
+	"modus/internal/workspace"
 )
 
 const (
@@ -34,7 +37,7 @@ func recordAll(paths, writable []string) (records []record, err error) {
 	for _, path := range paths {
 		r := record{path: path}
 		for _, root := range writable {
-			if path != root && under(path, root) && (r.root == "" || under(r.root, root)) {
+			if path != root && subpath.Within(root, path) && (r.root == "" || subpath.Within(root, r.root)) {
 				r.root = root
 			}
 		}
@@ -114,7 +117,7 @@ func (r record) restore(setAside func(dir *os.Root, name string) bool) error {
 		}
 		_ = dir.Close()
 	}
-	if err := RemoveIn(root, r.name(r.path)); err != nil {
+	if err := workspace.RemoveIn(root, r.name(r.path)); err != nil {
 		return err
 	}
 	for _, f := range r.files {
@@ -155,3 +158,12 @@ func (r record) clearWay(root *os.Root) (reached bool, err error) {
 }
 
 func (r record) name(path string) string { return filepath.Join(".", path[len(r.root):]) }
+
+// unlock gives the owner back the use of a folder.
+func unlock(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode()&0o700 == 0o700 {
+		return err
+	}
+	return os.Chmod(dir, info.Mode()|0o700)
+}

@@ -1,19 +1,10 @@
-package fence
+package workspace
 
 import (
 	"io/fs"
 	"os"
 	"path/filepath"
 )
-
-// unlock gives the owner back the use of a folder.
-func unlock(dir string) error {
-	info, err := os.Stat(dir)
-	if err != nil || info.Mode()&0o700 == 0o700 {
-		return err
-	}
-	return os.Chmod(dir, info.Mode()|0o700)
-}
 
 // RemoveAll removes a tree that a command could write.
 func RemoveAll(path string) error {
