@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -108,6 +109,23 @@ func TestEvalKeepsTheAnswersFromTheModel(t *testing.T) {
 	}
 }
 
+func TestEvalHidesAnswersBehindLinks(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.writeTask("a", `"true"`)
+	at := func(name string) string { return filepath.Join(u.project, name) }
+	if err := errors.Join(os.Rename(at("tasks/a/hidden"), at("answers")), os.Symlink(at("answers"), at("tasks/a/hidden")),
+		os.Rename(at("tasks/a"), at("linked")), os.Symlink("../linked", at("tasks/a"))); err != nil {
+		t.Fatal(err)
+	}
+	u.model.Script(calling("read_file", fmt.Sprintf(`{"path":%q}`, at("answers/expected"))),
+		calling("read_file", fmt.Sprintf(`{"path":%q}`, at("linked/task.yaml"))), modeltest.Step{Text: "Done."})
+	report := u.report(0, "--mode", "code")
+	if seen := string(u.model.Requests()[2].Body); strings.Contains(seen, "hidden-answer") || strings.Contains(seen, "Request: Write") || report.Groups[0].Passes != 1 {
+		t.Errorf("%+v, and the model has seen: %s", report.Runs, seen)
+	}
+}
+
 func TestEvalKeepsRunsApart(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
@@ -160,6 +178,22 @@ func TestEvalTellsErrorsFromFailures(t *testing.T) {
 	}
 }
 
+func TestEvalCountsWhatErrorsCost(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.writeTask("a", `"true"`)
+	u.write("priced.yaml", "providers: {fake: {wire: chat, price: {input: 10, output: 0}}}")
+	paid := calling("list_dir", "{}")
+	paid.InputTokens = 1000
+	unreported := modeltest.Step{Body: `data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":"c","function":{"name":"list_dir","arguments":"{}"}}]},` +
+		`"finish_reason":"tool_calls"}]}` + "\n\ndata: [DONE]\n\n"}
+	u.model.Script(paid, modeltest.Step{Status: 401, Body: `{"error":{"message":"bad key"}}`}, unreported)
+	report := u.report(1, "--mode", "code", "--attempts", "2", "-j", "1", "--config", "priced.yaml", "--budget", "1")
+	if g := report.Groups[0]; g.Errors != 2 || g.Runs != 0 || report.Usage.Cost != 0.01 || !strings.Contains(report.Runs[1].Detail, "reports no usage") {
+		t.Errorf("%+v, of %+v", report.Usage, report.Runs)
+	}
+}
+
 func TestEvalRefusesBeforeItSpends(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
@@ -168,7 +202,7 @@ func TestEvalRefusesBeforeItSpends(t *testing.T) {
 	u.write("bare/task.yaml", "request: x\ncheck: y\n")
 	for args, cure := range map[string]string{
 		"tasks --model fkae/m": `did you mean "fake"`, "tasks --mode code.plna": "code.plan", "tasks --task aa": `did you mean "a"`,
-		"tasks --budget 1": "price of fake/m is not known", "tasks --out tasks": "is not empty", "tasks -j 0": "--jobs takes", "--export tasks": "is not empty",
+		"tasks --model fake/m,": "extra comma", "tasks --budget 1": "price of fake/m is not known", "tasks --out tasks": "is not empty", "tasks -j 0": "--jobs takes", "--export tasks": "is not empty",
 		"slip": `did you mean "check"`, "bare": "needs repo/", "missing": "cannot list the tasks", "tasks/a/repo": "has no task", "tasks --max-steps -1": "--max-steps",
 	} {
 		if out := u.modus(2, append([]string{"eval"}, strings.Fields(args)...)...); !strings.Contains(out, cure) || len(u.model.Requests()) > 0 {

@@ -15,6 +15,8 @@ import (
 type Report struct {
 	Groups []Group `json:"groups"`
 	Runs   []Run   `json:"runs"`
+	// Usage sums all the runs, judged or not: it is what the matrix cost.
+	Usage event.Usage `json:"usage"`
 }
 
 // Group sums the runs of one model in one mode. Only Errors counts those that were not judged.
@@ -35,6 +37,9 @@ type Group struct {
 
 func summarise(m Matrix, runs []Run) Report {
 	report := Report{Runs: runs}
+	for _, run := range runs {
+		report.Usage.Add(&run.Usage)
+	}
 	for _, model := range m.Models {
 		for _, mode := range m.Modes {
 			g := Group{Model: model, Mode: mode}
@@ -123,7 +128,8 @@ func (r Report) String() string {
 		row(slices.Concat([]string{g.Model, g.Mode, g.tally()}, g.figures())...)
 	}
 	_ = table.Flush() // into memory
-	return out.String() + "\nSteps, tokens, cost and seconds are the means of a run."
+	return fmt.Sprintf("%s\nSteps, tokens, cost and seconds are the means of a judged run. In all: %d tokens in, %d out, cost %s.",
+		&out, r.Usage.InputTokens, r.Usage.OutputTokens, meanCost(r.Usage, 1))
 }
 
 func (g Group) tally() string {
@@ -141,14 +147,18 @@ func (g Group) figures() []string {
 		return slices.Repeat([]string{"-"}, 9)
 	}
 	n, u := float64(g.Runs), g.Usage
-	cost := fmt.Sprintf("$%.4f", u.Cost/n)
+	tokens := []string{fmt.Sprintf("%.0f", float64(u.InputTokens)/n), fmt.Sprintf("%d%%", app.CacheRate(u)), fmt.Sprintf("%.0f", float64(u.OutputTokens)/n)}
+	if u.InputTokens == 0 { // the server reports no usage
+		tokens = slices.Repeat([]string{"unknown"}, len(tokens))
+	}
+	return slices.Concat([]string{fmt.Sprintf("%.0f-%.0f%%", 100*g.Interval[0], 100*g.Interval[1]), fmt.Sprintf("%d/%d", g.Planned, g.Runs),
+		fmt.Sprintf("%d/%d", g.CutOff, g.Runs), fmt.Sprintf("%.1f", float64(g.Steps)/n)},
+		tokens, []string{meanCost(u, n), fmt.Sprintf("%.1f", g.Seconds/n)})
+}
+
+func meanCost(u event.Usage, runs float64) string {
 	if u.Unpriced > 0 {
-		cost = "unknown"
+		return "unknown"
 	}
-	return []string{
-		fmt.Sprintf("%.0f-%.0f%%", 100*g.Interval[0], 100*g.Interval[1]), fmt.Sprintf("%d/%d", g.Planned, g.Runs),
-		fmt.Sprintf("%d/%d", g.CutOff, g.Runs), fmt.Sprintf("%.1f", float64(g.Steps)/n),
-		fmt.Sprintf("%.0f", float64(u.InputTokens)/n), fmt.Sprintf("%d%%", app.CacheRate(u)),
-		fmt.Sprintf("%.0f", float64(u.OutputTokens)/n), cost, fmt.Sprintf("%.1f", g.Seconds/n),
-	}
+	return fmt.Sprintf("$%.4f", u.Cost/runs)
 }

@@ -48,7 +48,7 @@ type Run struct {
 	// Detail is the error, the limit that was reached, or how the check ended.
 	Detail  string      `json:"detail,omitempty"`
 	Planned bool        `json:"planned"` // a plan was approved
-	CutOff  bool        `json:"cut_off"` // by the limit on steps, cost or time
+	CutOff  bool        `json:"cut_off"` // by a limit: on steps, cost, time, repeats or output
 	Steps   int         `json:"steps"`
 	Seconds float64     `json:"seconds"`
 	Usage   event.Usage `json:"usage"`
@@ -120,6 +120,8 @@ func (o Options) work(ctx context.Context, w workingCopy, run *Run, evidence *ev
 		err = fmt.Errorf("the provider gave no reply in %v", o.Timeout)
 	case limited.Err() != nil:
 		run.CutOff, run.Detail, err = true, fmt.Sprintf("it ran out of its %v", o.Timeout), nil
+	case last.Ending == event.Limited && state.BudgetBlind(): // which is no fault of the model's
+		err = errors.New(last.Detail)
 	case last.Ending == event.Limited:
 		run.CutOff, run.Detail = true, last.Detail
 	case last.Ending == event.Failed && err == nil:

@@ -39,12 +39,19 @@ func Builtin() fs.FS {
 	return tasks
 }
 
+// BuiltinNames lists them.
+func BuiltinNames() []string {
+	names, _ := fs.Glob(Builtin(), "*") // the pattern is valid
+	return names
+}
+
 // Task is one task.
 type Task struct {
 	Name, Request, Check string
 	Timeout              int      // of the check, in seconds
 	Needs                []string // programs
 	files                fs.FS
+	dir                  string // in the folder that it was loaded from
 }
 
 // Load reads the tasks in a folder, or the one that it is, which gets the given name.
@@ -67,6 +74,7 @@ func Load(folder fs.FS, name string) ([]Task, error) {
 		if err != nil {
 			return nil, err
 		}
+		task.dir = entry.Name()
 		if tasks = append(tasks, task); len(tasks) > maxTasks {
 			return nil, fmt.Errorf("%s has more than %d tasks; split it", name, maxTasks)
 		}
@@ -179,6 +187,17 @@ func (t *Task) set(key string, value any) error {
 		t.Check = strings.TrimSpace(words)
 	}
 	return nil
+}
+
+// Answers returns the paths that would give a task away, from the folder that it was loaded from.
+func (t Task) Answers() []string {
+	paths := []string{t.dir}
+	for _, name := range []string{findTaskFile(t.files), hiddenDir, fixDir, fixPatch} {
+		if has(t.files, name) {
+			paths = append(paths, path.Join(t.dir, name))
+		}
+	}
+	return paths
 }
 
 // Lacks returns a program that the task needs and this machine does not have, or "".

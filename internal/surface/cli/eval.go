@@ -50,6 +50,7 @@ func (c *cli) eval() *cobra.Command {
 	flags.StringSliceVar(&e.Modes, "mode", []string{"code.normal", "code.plan"}, "the `MODES`, with commas")
 	complete(command, "mode", c.modeNames)
 	flags.StringSliceVar(&e.only, "task", nil, "only these `TASKS`, with commas")
+	complete(command, "task", eval.BuiltinNames)
 	flags.IntVar(&e.Attempts, "attempts", 1, "run each `N` times")
 	flags.IntVarP(&e.Jobs, "jobs", "j", 4, "do `N` runs at once")
 	e.Settings.MaxSteps = flags.Int("max-steps", 50, "end a run after `N` requests to the model (0 for no limit)")
@@ -62,6 +63,9 @@ func (c *cli) eval() *cobra.Command {
 	c.configFlag(command)
 	c.jsonFlag(command, "print the report as JSON")
 	command.RunE = c.action(func(ctx context.Context, args []string) error {
+		if e.export != "" && len(e.only) > 0 || e.validate && e.Results != "" {
+			c.warn("--task has no effect on --export, nor --out on --validate")
+		}
 		if e.export != "" {
 			err := eval.Export(e.export)
 			if err == nil {
@@ -81,6 +85,8 @@ func (c *cli) readEvaluation(e *evaluation, args []string) (err error) {
 	switch {
 	case e.Attempts < 1 || e.Timeout <= 0 || len(e.Modes) == 0:
 		return errors.New("--attempts and --timeout must be above 0, and --mode must name a mode")
+	case slices.Contains(slices.Concat(e.Models, e.Modes, e.only), ""):
+		return errors.New("a list of models, modes or tasks has an empty name: take out the extra comma")
 	case e.Jobs < 1 || e.Jobs > maxEvalJobs:
 		return fmt.Errorf("--jobs takes a number from 1 to %d", maxEvalJobs)
 	case e.Settings.Sandbox == "":
@@ -96,15 +102,12 @@ func (c *cli) readEvaluation(e *evaluation, args []string) (err error) {
 			c.warn(warning)
 		}
 	}
-	folder, name := eval.Builtin(), "the built-in set"
 	if len(args) > 0 {
-		dir, err := e.hide(args[0])
-		if err != nil {
-			return err
-		}
-		folder, name = os.DirFS(dir), filepath.Base(dir)
+		err = e.loadFolder(args[0])
+	} else {
+		e.Tasks, err = eval.Load(eval.Builtin(), "the built-in set")
 	}
-	if e.Tasks, err = eval.Load(folder, name); err != nil {
+	if err != nil {
 		return err
 	}
 	if entries, _ := os.ReadDir(e.Results); len(entries) > 0 {
@@ -117,6 +120,24 @@ func (c *cli) readEvaluation(e *evaluation, args []string) (err error) {
 	return e.choose()
 }
 
+// loadFolder reads the tasks in a folder, and hides their answers, wherever links may lead to them.
+func (e *evaluation) loadFolder(dir string) (err error) {
+	if dir, err = e.hide(dir); err != nil {
+		return err
+	}
+	if e.Tasks, err = eval.Load(os.DirFS(dir), filepath.Base(dir)); err != nil {
+		return err
+	}
+	for _, task := range e.Tasks {
+		for _, answer := range task.Answers() {
+			if _, err := e.hide(filepath.Join(dir, answer)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // hide keeps a folder from the runs, and returns its real path.
 func (e *evaluation) hide(dir string) (string, error) {
 	abs, err := filepath.Abs(dir)
@@ -127,7 +148,9 @@ func (e *evaluation) hide(dir string) (string, error) {
 	if err == nil && subpath.Within(abs, temp) {
 		err = fmt.Errorf("%s is hidden from the runs, which work in %s; use a folder of its own, or set TMPDIR", dir, temp)
 	}
-	e.Hidden = append(e.Hidden, abs)
+	if !slices.ContainsFunc(e.Hidden, func(hidden string) bool { return subpath.Within(hidden, abs) }) {
+		e.Hidden = append(e.Hidden, abs)
+	}
 	return abs, err
 }
 
@@ -199,7 +222,7 @@ func (c *cli) evaluate(ctx context.Context, e evaluation) error {
 		c.note("Interrupted. The report has the runs that ended.")
 		err = exitInterrupted
 	case report.Errors() > 0:
-		err = fmt.Errorf("%d runs could not be judged, and count neither way", report.Errors())
+		err = fmt.Errorf("%s could not be judged, and counted neither way", text.Count(report.Errors(), "run"))
 	}
 	return err
 }
