@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
@@ -128,6 +129,31 @@ func TestTracesWithContentKeepSecrets(t *testing.T) {
 	}
 	if got := c.outline([]byte{0, 0, 0, 0, 0, 0, 0, 1}); got != "invoke_agent code.normal [chat m, execute_tool bash, chat m]" {
 		t.Errorf("under TRACEPARENT: %s", got)
+	}
+}
+
+func TestTracesHaveASubagentsErrandAndTheUpkeepOfMemory(t *testing.T) {
+	t.Parallel()
+	c, u := newCollector(t), newUser(t)
+	u.write("traced.yaml", "telemetry: {content: true, endpoint: '"+c.URL+"'}\nmodes: {agent: {plan: {memory: {enabled: true, is_proactive: true}}}}")
+	const upkeep = 30 * time.Millisecond
+	steps := []modeltest.Step{calling("task", `{"prompt":"the errand"}`), {Text: "Found."}, {Text: "Done."}, {Text: "{}"}}
+	u.model.Respond(func(modeltest.Request) modeltest.Step {
+		step := steps[0]
+		if steps = steps[1:]; len(steps) == 0 {
+			time.Sleep(upkeep)
+		}
+		return step
+	})
+	u.modus(0, "run", "--mode", "agent.plan", "--config", "traced.yaml", "my request")
+	if got := c.outline(nil); got != "invoke_agent agent.plan [chat m, execute_tool task [invoke_agent agent.plan [chat m]], chat m, chat m]" {
+		t.Fatal(got)
+	}
+	if errand := attribute(c.spans[1].Attributes, "gen_ai.input.messages").GetStringValue(); !strings.Contains(errand, "the errand") {
+		t.Errorf("the subagent's input is %q", errand)
+	}
+	if last := c.spans[len(c.spans)-1]; attribute(last.Attributes, "modus.purpose").GetStringValue() != "memory" || last.EndTimeUnixNano-last.StartTimeUnixNano < uint64(upkeep) {
+		t.Errorf("the upkeep is %v", last)
 	}
 }
 

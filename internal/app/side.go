@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"modus/internal/agent"
 	"modus/internal/core/event"
@@ -24,11 +25,13 @@ func (r *runtime) asker(s *session.State) agent.Asker {
 		if err != nil {
 			return "", nil, err
 		}
+		began := time.Now()
 		reply, err := llm.Sample(ctx, event.Request{System: system, Items: []event.Item{{User: prompt}}}, func(model.Delta) {})
 		if err != nil {
 			return "", nil, err
 		}
-		return strings.TrimSpace(reply.Joined(event.TextPart)), &event.SideWork{Purpose: purpose, Usage: llm.Priced(reply.Usage)}, nil
+		spent := &event.SideWork{Purpose: purpose, Usage: llm.Priced(reply.Usage), Millis: time.Since(began).Milliseconds()}
+		return strings.TrimSpace(reply.Joined(event.TextPart)), spent, nil
 	}
 }
 

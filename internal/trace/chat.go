@@ -38,9 +38,14 @@ func (r *Recorder) withModel(operation string, with attributes) attributes {
 	return with
 }
 
+func (r *Recorder) chatSpan() (name string, with attributes) {
+	with = r.withModel("chat", attributes{})
+	return "chat " + with["gen_ai.request.model"].(string), with
+}
+
 func (r *Recorder) startChat(at time.Time) *span {
-	with := r.withModel("chat", attributes{})
-	return r.start("chat "+with["gen_ai.request.model"].(string), clientKind, at, with)
+	name, with := r.chatSpan()
+	return r.start(name, clientKind, at, with)
 }
 
 func (r *Recorder) endChat(reply *event.Reply) {
@@ -68,18 +73,24 @@ func (r *Recorder) endChat(reply *event.Reply) {
 	r.end(&r.chat)
 }
 
-// sideChat records a request whose start the log does not have. It began no earlier than the event before.
-func (r *Recorder) sideChat(after time.Time, purpose string, usage *event.Usage) {
+// sideChat records a request that is no step. One that comes between turns is put under the last, and opens none.
+func (r *Recorder) sideChat(began time.Time, purpose string, usage *event.Usage) {
 	if usage == nil {
 		return
 	}
-	inTurn, side := r.turn != nil, r.startChat(after)
+	var side *span
+	switch name, with := r.chatSpan(); {
+	case r.turn != nil || r.State().Turn.Active:
+		side = r.start(name, clientKind, began, with)
+	case r.lastTurn != nil:
+		side = r.under(*r.lastTurn, name, clientKind, began, with)
+	default:
+		side = r.under(r.parent(), name, clientKind, began, with)
+	}
 	side.attributes["modus.purpose"] = purpose
 	addUsage(side.attributes, usage)
 	r.spent.Add(usage)
-	if r.end(&side); !inTurn {
-		r.endTurn(purpose, "")
-	}
+	r.end(&side)
 }
 
 func addUsage(to attributes, usage *event.Usage) {

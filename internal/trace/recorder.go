@@ -28,6 +28,7 @@ type Recorder struct {
 	last       time.Time // of the latest event
 	input      []chatMessage
 	turn, chat *span
+	lastTurn   *link
 	spent      event.Usage // in the turn's span
 	check      *span
 	asked      map[string]event.Part // the calls of the last reply
@@ -40,6 +41,9 @@ func (e *Exporter) Follow(s Session) *Recorder {
 	r := &Recorder{Session: s, to: e, last: time.Now(), asked: map[string]event.Part{}, calls: map[string]*span{}, children: map[string]string{}}
 	for _, call := range s.State().OpenCalls() {
 		r.asked[call.ID] = event.Part{ID: call.ID, Name: call.Tool, Text: call.Arguments}
+	}
+	for _, message := range s.State().QueuedTexts() { // such as a subagent's errand
+		r.hear("user", chatPart{Type: "text", Content: message})
 	}
 	return r
 }
@@ -64,10 +68,10 @@ func (r *Recorder) Record(e event.Event) {
 	case *event.PayloadSetAside:
 		r.fail(&r.chat, "bad_payload", body.Reason)
 	case *event.Compacted:
-		r.sideChat(previous, "compaction", body.Usage)
+		r.sideChat(previous, "compaction", body.Usage) // it began no earlier than the event before
 	case *event.SideWork:
 		if body.Call == "" && body.Member == "" { // those have spans of their own
-			r.sideChat(previous, body.Purpose, body.Usage)
+			r.sideChat(e.Time.Add(-time.Duration(body.Millis)*time.Millisecond), body.Purpose, body.Usage)
 		}
 	case *event.CallStarted:
 		r.startCall(body.Call, body.Child)
@@ -97,7 +101,7 @@ func (r *Recorder) start(name string, kind uint64, at time.Time, with attributes
 		state := r.State()
 		agent := cmp.Or(state.Member, state.Settings.Mode)
 		r.turn = r.under(r.parent(), "invoke_agent "+agent, internalKind, at, r.withModel("invoke_agent", attributes{"gen_ai.agent.name": agent}))
-		r.spent = event.Usage{}
+		r.spent, r.lastTurn = event.Usage{}, &r.turn.link
 		if state.Depth == 0 {
 			r.to.parents.Store(r.ID, r.turn.link)
 		}

@@ -6,7 +6,8 @@ type SideWork struct {
 	Purpose  string `json:"purpose"`
 	Call     string `json:"call,omitempty"`
 	Usage    *Usage `json:"usage,omitempty"`
-	Research int    `json:"research,omitempty"` // a child's research calls
+	Research int    `json:"research,omitempty"`     // a child's research calls
+	Millis   int64  `json:"milliseconds,omitempty"` // that a rail's request took
 	// Member names the teammate that spent it, and Doing words its last call.
 	Member string `json:"member,omitempty"`
 	Doing  string `json:"doing,omitempty"`
