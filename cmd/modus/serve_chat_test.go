@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -63,8 +65,8 @@ func (b *bridge) hear(part string) bridged {
 	}
 }
 
-func TestServeTakesAPlanThroughAWebhookAcrossAKill(t *testing.T) {
-	t.Parallel()
+// newBridge returns it with a config file that has the webhook, and one more line of channels.
+func newBridge(t *testing.T, more string) (_ *bridge, config string) {
 	b := &bridge{service: newService(t), replies: make(chan bridged, 100)}
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var reply bridged
@@ -78,12 +80,34 @@ func TestServeTakesAPlanThroughAWebhookAcrossAKill(t *testing.T) {
 	b.address = free.Addr().String()
 	b.write("chat.yaml", fmt.Sprintf(`channels:
   webhook: {enabled: true, secret: "${BRIDGE_SECRET}", listen: %q, reply_url: %q, allow_from: [ann], approvers: [ann], default_mode: code.plan}
-  telegram: {enabled: true}`, b.address, receiver.URL))
+  %s`, b.address, receiver.URL, more))
 	b.env = []string{"BRIDGE_SECRET=" + bridgeSecret}
+	b.must(free.Close())
+	return b, filepath.Join(b.project, "chat.yaml")
+}
+
+func TestServeWithTheWebChannelOffServesOnlyChat(t *testing.T) {
+	t.Parallel()
+	b, config := newBridge(t, "web: {enabled: false}")
+	b.model.Script(modeltest.Step{Text: "Hello."})
+	var said strings.Builder
+	serve := b.command("serve", "--config", config, "--addr", b.address) // which the webhook could not have too
+	serve.Stdout, serve.Stderr = &said, &said
+	b.must(serve.Start())
+	defer serve.Process.Kill() //nolint:errcheck // it has ended, unless the test failed
+	b.post("1", "text", "greet")
+	b.hear("Hello.")
+	b.must(errors.Join(serve.Process.Signal(syscall.SIGTERM), serve.Wait()))
+	if !strings.Contains(said.String(), "only chat is served") || strings.Contains(said.String(), "token=") {
+		t.Error(&said)
+	}
+}
+
+func TestServeTakesAPlanThroughAWebhookAcrossAKill(t *testing.T) {
+	t.Parallel()
+	b, config := newBridge(t, "telegram: {enabled: true}")
 	b.model.Script(modeltest.Step{Calls: []modeltest.Call{{Name: "exit_plan_mode", Arguments: `{"plan":"# Greet\n\nSay hello."}`}}},
 		modeltest.Step{Calls: []modeltest.Call{{Name: "write_file", Arguments: `{"path":"hello.txt","content":"hello"}`}}}, modeltest.Step{Text: "Greeted."})
-	config := filepath.Join(b.project, "chat.yaml")
-	b.must(free.Close())
 
 	b.start("--config", config)
 	b.post("1", "text", "greet")

@@ -35,6 +35,8 @@ type Options struct {
 	Warn func(string)
 	// Attended says that a person is watching, who can interrupt a wait for the network.
 	Attended bool
+	// ChatOnly is for a server that opens no port, and so needs no channel of its own to be on.
+	ChatOnly bool
 	// Model, if set, answers in place of any provider.
 	Model model.Model
 	// Targets, if set, take the place of the config's.

@@ -9,6 +9,13 @@ import (
 
 func (a *App) isLocal() bool { return !config.IsChat(a.options.Channel) }
 
+func (a *App) checkChannel(cfg *config.Config) error {
+	if name := a.options.Channel; !cfg.Channels[name].Enabled && (!a.options.ChatOnly || !a.isLocal()) {
+		return Usagef("the %s channel is turned off: remove channels.%[1]s.enabled: false from the config", name)
+	}
+	return nil
+}
+
 // ForChat returns a hub for a chat channel, in dir or for "" in this one's workspace. Its App is its own, to be closed.
 func (h *Hub) ForChat(channel, dir string, warn func(string)) (*Hub, error) {
 	options := h.options

@@ -57,8 +57,8 @@ func (a *App) Hub(configFile string) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name := a.options.Channel; !cfg.Channels[name].Enabled {
-		return nil, Usagef("the %s channel is turned off: remove channels.%[1]s.enabled: false from the config", name)
+	if err := a.checkChannel(cfg); err != nil {
+		return nil, err
 	}
 	if a.isLocal() { // a chat channel's would repeat those of the server
 		for _, warning := range cfg.Warnings {

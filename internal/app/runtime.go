@@ -68,8 +68,8 @@ func (s *Session) start(configFile string) error {
 			options.Warn(warning)
 		}
 	}
-	if !cfg.Channels[options.Channel].Enabled {
-		return Usagef("the %s channel is turned off: remove channels.%[1]s.enabled: false from the config", options.Channel)
+	if err := s.app.checkChannel(cfg); err != nil {
+		return err
 	}
 	folder, err := s.app.opened.Folder(s.ID)
 	if err != nil {

@@ -68,31 +68,62 @@ func (c *cli) runServer(ctx context.Context, flags serveFlags) error {
 		defer warning.Unlock()
 		c.warn(message)
 	}
-	if c.app, err = app.Open(app.Options{Dir: ".", Channel: webChannel, ConfigFile: c.configFile, Warn: warn, Attended: true}); err != nil {
+	options := app.Options{Dir: ".", Channel: webChannel, ConfigFile: c.configFile, Warn: warn, Attended: true}
+	if options.ChatOnly, err = c.servesOnlyChat(); err != nil {
 		return err
+	}
+	if c.app, err = app.Open(options); err != nil {
+		return err
+	}
+	if options.ChatOnly {
+		return c.serveHub(ctx, warn, func(*app.Hub) error {
+			warn("channels.web.enabled is false, so only chat is served")
+			<-ctx.Done()
+			return nil
+		})
 	}
 	listener, err := server.Listen(flags.address, flags.remote, flags.hosts)
 	if err != nil {
 		return app.Usage(err)
 	}
 	defer listener.Close() //nolint:errcheck // Serve has closed it, if it ran
-	hub, err := c.app.Hub(c.configFile)
-	if err != nil {
-		return err
-	}
-	if token == "" {
-		token, err = c.app.ServerToken(flags.newToken)
-	}
-	if err == nil {
+	return c.serveHub(ctx, warn, func(hub *app.Hub) (err error) {
+		if token == "" {
+			if token, err = c.app.ServerToken(flags.newToken); err != nil {
+				return err
+			}
+		}
 		if listener.Remote {
 			warn("other machines can reach this server, and it speaks plain HTTP: whoever sees the traffic has the token. Put it behind TLS, or use an SSH tunnel")
 		}
 		handler := server.New(server.Options{Token: token, Routes: Routes(hub), Hosts: listener.Hosts, Warn: warn, Gauges: func() []server.Gauge { return gauges(hub) }})
 		fmt.Fprintf(c.out, "http://%s/?token=%s\n", listener.Address, url.QueryEscape(token))
-		stopChat := gateway.Start(ctx, gateway.Options{Server: hub, NewAdapter: app.NewChatAdapter, Warn: warn, Grace: stopGrace})
-		err = server.Serve(ctx, listener, handler, warn)
-		stopChat()
+		return server.Serve(ctx, listener, handler, warn)
+	})
+}
+
+// servesOnlyChat reports whether the config turns the web channel off, and a chat channel on.
+func (c *cli) servesOnlyChat() (bool, error) {
+	if err := c.open(); err != nil {
+		return false, err
 	}
+	cfg, err := c.app.Config(c.configFile)
+	if err != nil {
+		return false, err
+	}
+	enabled := func(name string) bool { return cfg.Channels[name].Enabled }
+	return !enabled(webChannel) && slices.ContainsFunc(cfg.ChatChannels(), enabled), nil
+}
+
+// serveHub keeps the workspace's sessions and the chat channels going for as long as serve runs.
+func (c *cli) serveHub(ctx context.Context, warn func(string), serve func(*app.Hub) error) error {
+	hub, err := c.app.Hub(c.configFile)
+	if err != nil {
+		return err
+	}
+	stopChat := gateway.Start(ctx, gateway.Options{Server: hub, NewAdapter: app.NewChatAdapter, Warn: warn, Grace: stopGrace})
+	err = serve(hub)
+	stopChat()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()
 	return errors.Join(err, hub.Shutdown(grace))
