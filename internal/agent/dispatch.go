@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"modus/internal/core/event"
 	"modus/internal/core/gate"
@@ -93,24 +94,31 @@ func started(id string, action tool.Action) *event.CallStarted {
 // judge prepares a call and puts it to the gate. A call that cannot be
 // prepared is refused: by the phase if that forbids it, else by its fault.
 func (k *Kit) judge(s *session.State, call session.Call) (tool.Action, gate.Verdict) {
-	action, err := k.prepare(call)
+	t, known := k.tool(call.Tool)
+	if !known {
+		return tool.Action{}, gate.Verdict{Refusal: k.refuseUnknown(s, call.Tool)}
+	}
+	action, err := prepare(t, call)
 	if err != nil {
 		return action, gate.Verdict{Refusal: cmp.Or(k.policy.Withholds(s, call.Tool, action.Effect), "Error: "+err.Error())}
 	}
 	return action, gate.Decide(s, k.policy, call, action.Intent)
 }
 
-func (k *Kit) prepare(call session.Call) (action tool.Action, err error) {
+func prepare(t tool.Tool, call session.Call) (action tool.Action, err error) {
 	defer recoverInto(&err)
-	t, ok := k.tool(call.Tool)
-	if ok {
-		return t.Prepare(call.Arguments)
+	return t.Prepare(call.Arguments)
+}
+
+// refuseUnknown names the tools that can be called now, also where the phase refuses whatever it does not know.
+func (k *Kit) refuseUnknown(s *session.State, name string) string {
+	var callable []string
+	for _, t := range k.tools {
+		if k.policy.Withholds(s, t.Name, t.Effect) == "" {
+			callable = append(callable, t.Name)
+		}
 	}
-	names := make([]string, len(k.tools))
-	for i, t := range k.tools {
-		names[i] = t.Name
-	}
-	return action, suggest.Unknown("tool", call.Tool, names)
+	return strings.TrimSpace(k.policy.Withholds(s, name, "") + "\nError: " + suggest.Unknown("tool", name, callable).Error())
 }
 
 // run returns the task of doing a call. The note, if any, follows its result.

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"modus/internal/core/event"
 	"modus/internal/core/mode"
+	"modus/internal/core/plan"
 	"modus/internal/core/session"
 )
 
@@ -75,7 +77,16 @@ func (s *Session) Send(line string, with Settings) (mode.Order, error) {
 	if err != nil {
 		return order, Usage(err)
 	}
-	return order, s.obey(order, to, send, receipt, with.Guest)
+	leavesPlan := s.State().Asked.Phase == mode.Plan && to.Phase == mode.Execute
+	if err = s.obey(order, to, send, receipt, with.Guest); err == nil && leavesPlan && hasUnapprovedChecks(s.State()) {
+		s.warn("the draft plan is not approved, so its checks do not run: for that, go back to Plan and have it submitted")
+	}
+	return order, err
+}
+
+func hasUnapprovedChecks(state *session.State) bool {
+	draft := state.Live()
+	return draft != nil && !draft.Approved && slices.ContainsFunc(draft.Steps, func(step plan.Step) bool { return step.Check != "" })
 }
 
 // admissible says why an order could not be carried out with these settings.

@@ -23,7 +23,7 @@ func New(host agent.Host) agent.Rail {
 	listed := host.Config.Confirm
 	return agent.Rail{Confirm: func(call tool.Intent) string {
 		if slices.Contains(listed.Tools, call.Tool) {
-			return call.Tool + " needs confirmation"
+			return "confirm.tools lists " + call.Tool
 		}
 		if call.Command == "" || len(listed.Commands) == 0 {
 			return ""

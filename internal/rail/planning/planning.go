@@ -68,7 +68,7 @@ func phaseNotice(s *session.State, policy string) string {
 	draft := s.Live() != nil && s.Contract() == nil
 	if s.Settings.Phase == mode.Execute {
 		if draft {
-			return "Phase: EXECUTE. The user left PLAN without approving the draft plan, so go by what they ask."
+			return "Phase: EXECUTE. The user left PLAN without approving the draft plan, so its checks do not run. Use it as your guide, as far as it fits what they ask."
 		}
 		return "Phase: EXECUTE."
 	}

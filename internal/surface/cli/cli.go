@@ -103,7 +103,7 @@ func (c *cli) report(command *cobra.Command, err error) exit {
 	}
 	fmt.Fprintln(c.err, "modus:", text.Clean(err.Error()))
 	if !c.started {
-		fmt.Fprintf(c.err, "See `%s --help`.\n", command.CommandPath())
+		fmt.Fprintf(c.err, "See `%s --help`.\n", strings.TrimSuffix(command.CommandPath(), " help"))
 	}
 	if _, usage := errors.AsType[app.UsageError](err); usage || !c.started {
 		return exitUsage
@@ -135,6 +135,15 @@ func (c *cli) root() *cobra.Command {
 		for _, command := range group.commands {
 			command.GroupID = group.title
 			root.AddCommand(command)
+		}
+	}
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = func(_ *cobra.Command, args []string) error {
+			if topic, _, _ := root.Find(args); topic == root {
+				return explainCommand(root, args)
+			}
+			return nil
 		}
 	}
 	root.InitDefaultCompletionCmd()

@@ -57,7 +57,7 @@ func (m *root) press(key tea.KeyPressMsg) tea.Cmd {
 		return m.composer.Update(key)
 	}
 	switch {
-	case name == "shift+tab" || name == "ctrl+m": // a terminal that cannot tell ctrl+m from enter sends enter
+	case name == "shift+tab" || name == "ctrl+m" || name == "super+m": // a terminal that cannot tell ctrl+m from enter sends enter
 		return m.flip()
 	case name == "esc" && (m.view.Busy() || len(m.tasks) > 0):
 		return m.interrupt()
