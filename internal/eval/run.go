@@ -120,7 +120,7 @@ func (o Options) work(ctx context.Context, w workingCopy, run *Run, evidence *ev
 		err = fmt.Errorf("the provider gave no reply in %v", o.Timeout)
 	case limited.Err() != nil:
 		run.CutOff, run.Detail, err = true, fmt.Sprintf("it ran out of its %v", o.Timeout), nil
-	case last.Ending == event.Limited && state.BudgetBlind(): // which is no fault of the model's
+	case last.Ending == event.Limited && state.Settings.Budget > 0 && state.Usage.Unpriced > 0: // which is no fault of the model's
 		err = errors.New(last.Detail)
 	case last.Ending == event.Limited:
 		run.CutOff, run.Detail = true, last.Detail

@@ -114,14 +114,11 @@ func (s *State) LimitReached() string {
 		return fmt.Sprintf("stopped at the limit of %d steps", limits.MaxSteps)
 	case s.OverBudget():
 		return fmt.Sprintf("stopped at the budget of $%g, with $%.4f spent: raise it with --budget", limits.Budget, s.Usage.Cost)
-	case s.BudgetBlind():
+	case limits.Budget > 0 && s.Turn.unpriced:
 		return "stopped, because the budget cannot be kept with a server that reports no usage: lift it with --budget 0"
 	}
 	return ""
 }
-
-// BudgetBlind reports whether there is a budget, and the last reply's cost is unknown.
-func (s *State) BudgetBlind() bool { return s.Settings.Budget > 0 && s.Turn.unpriced }
 
 // OverBudget reports whether the session, with its children and its team, has spent its budget.
 func (s *State) OverBudget() bool { return s.Settings.Budget > 0 && s.Usage.Cost >= s.Settings.Budget }
