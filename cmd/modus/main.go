@@ -8,6 +8,5 @@ import (
 )
 
 func main() {
-	postponeCollection()
 	os.Exit(cli.Main(os.Args[1:]))
 }

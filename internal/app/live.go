@@ -58,6 +58,8 @@ func (a *App) Live(id string) (*Live, error) {
 	l := &Live{ID: cmp.Or(id, newID()), app: a, woken: make(chan struct{}, 1), followed: make(chan struct{}), readers: map[chan struct{}]bool{}}
 	if id == "" {
 		db.Begin(l.ID)
+	} else if length, err := db.Length(id); err == nil { // reading the log will tell of a fault
+		l.story.expect(length)
 	}
 	l.driver.leaving, l.driver.leave = context.WithCancel(context.Background())
 	l.driver.appended = make(chan struct{}, 1)

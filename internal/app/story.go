@@ -25,6 +25,12 @@ type story struct {
 	rewound bool // since it was last told
 }
 
+// expect makes room for the entries of a log, of which about every other event is one. To grow into it would take a fifth of a resume.
+func (t *story) expect(events int64) {
+	const most = 1 << 17 // the length may be that of a damaged log
+	t.entries = make([]transcript.Entry, 0, min(events*5/9, most))
+}
+
 func (t *story) add(e event.Event) {
 	switch body := e.Body.(type) {
 	case *event.Rewound:
@@ -54,9 +60,6 @@ func (t *story) add(e event.Event) {
 			t.calls = append(t.calls, entry)
 		}
 		if entry.Kind != transcript.Queued {
-			if len(t.entries) == cap(t.entries) { // append grows a long list by a quarter, which copies it five times over
-				t.entries = slices.Grow(t.entries, len(t.entries))
-			}
 			t.entries, t.quiet = append(t.entries, entry), false
 		}
 	}
@@ -69,6 +72,7 @@ func (t *story) endCall(id string) {
 
 func (t *story) retell(journal *store.Journal) error {
 	var fresh story
+	fresh.expect(journal.State().Seq)
 	for e, err := range journal.Counted() {
 		if err != nil {
 			return err

@@ -182,7 +182,9 @@ func (j *Journal) apply(events ...event.Event) {
 
 // tell tells the watchers of what was waiting for a later commit, and then of events.
 func (j *Journal) tell(events ...event.Event) {
-	events, j.unsynced = append(j.unsynced, events...), nil
+	if len(j.unsynced) > 0 {
+		events, j.unsynced = append(j.unsynced, events...), nil
+	}
 	for _, e := range events {
 		for _, watcher := range j.watchers {
 			watcher(e)

@@ -26,6 +26,8 @@ type Store interface {
 	List(workspace string) ([]Info, error)
 	// Has reports whether a session exists.
 	Has(session string) (bool, error)
+	// Length returns the seq of a session's last record, or 0.
+	Length(session string) (int64, error)
 	// Folder names the folder of a session's files: that of its first Summary, or else its id.
 	Folder(session string) (string, error)
 	// Remove erases sessions, all or none. The caller holds their leases.

@@ -1,6 +1,10 @@
 package session
 
-import "modus/internal/core/event"
+import (
+	"slices"
+
+	"modus/internal/core/event"
+)
 
 // history is the conversation as the model sees it, and what waits to join it
 // at the next step.
@@ -22,6 +26,9 @@ type history struct {
 func (h *history) hasQueued() bool { return len(h.notices)+len(h.messages) > 0 }
 
 func (h *history) add(items ...event.Item) {
+	if len(h.items) == cap(h.items) { // append grows a long list by a quarter, which copies it five times over
+		h.items = slices.Grow(h.items, len(h.items))
+	}
 	h.items = append(h.items, items...)
 	h.size += sizeOf(items...)
 }

@@ -155,6 +155,12 @@ func (s *Store) Has(session string) (bool, error) {
 	return len(found) > 0, err
 }
 
+// Length implements store.Store.
+func (s *Store) Length(session string) (int64, error) {
+	found, err := collect(s, pgx.RowTo[int64], `SELECT last FROM modus_sessions WHERE id = $1`, session)
+	return append(found, 0)[0], err
+}
+
 // Folder implements store.Store.
 func (s *Store) Folder(session string) (string, error) {
 	found, err := s.folders(session)

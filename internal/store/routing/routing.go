@@ -192,6 +192,9 @@ func (s *Store) Read(id string, after int64) iter.Seq2[store.Record, error] {
 // Has implements store.Store.
 func (s *Store) Has(id string) (bool, error) { return at(s, id, store.Store.Has) }
 
+// Length implements store.Store.
+func (s *Store) Length(id string) (int64, error) { return at(s, id, store.Store.Length) }
+
 // Folder implements store.Store.
 func (s *Store) Folder(id string) (string, error) { return at(s, id, store.Store.Folder) }
 

@@ -67,6 +67,18 @@ func (s *Store) Has(session string) (bool, error) {
 	return err == nil, s.explain(err)
 }
 
+// Length implements store.Store.
+func (s *Store) Length(session string) (int64, error) {
+	var base, last int64
+	err := s.findKey.QueryRow(session).Scan(&base)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil
+	} else if err == nil {
+		err = s.lastID.QueryRow(base, base+maxSeq).Scan(&last)
+	}
+	return last & maxSeq, s.explain(err)
+}
+
 // Folder implements store.Store.
 func (s *Store) Folder(session string) (folder string, err error) {
 	err = s.db.QueryRow(`SELECT folder FROM sessions WHERE id = ?`, session).Scan(&folder)

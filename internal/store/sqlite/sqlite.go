@@ -8,7 +8,6 @@ package sqlite
 import (
 	"database/sql"
 	"iter"
-	"slices"
 
 	"modus/internal/store"
 )
@@ -71,7 +70,9 @@ func readPage(read *sql.Stmt, session string, after int64) (page []store.Record,
 		if err != nil {
 			return page, false, err
 		}
-		page = slices.Grow(page, len(records))
+		if page == nil && len(records) > 1 { // a pack, and as a rule more follow
+			page = make([]store.Record, 0, pageRecords+packEvents)
+		}
 		for _, r := range records {
 			if r.Seq > after {
 				page, size = append(page, r), size+len(r.Data)

@@ -68,9 +68,12 @@ func conflictChangesNothing(t *testing.T, open func() store.Store) {
 	if list, err := db.List(""); len(list) != 1 || list[0].Title != "kept" {
 		t.Errorf("listed %+v (%v)", list, err)
 	}
-	for id, want := range map[string]bool{"s": true, "absent": false} {
-		if has, err := db.Has(id); has != want || err != nil {
+	for id, want := range map[string]int64{"s": 2, "absent": 0} {
+		if has, err := db.Has(id); has != (want > 0) || err != nil {
 			t.Errorf("Has(%s) = %v, %v", id, has, err)
+		}
+		if length, err := db.Length(id); length != want || err != nil {
+			t.Errorf("Length(%s) = %v, %v", id, length, err)
 		}
 	}
 }

@@ -63,6 +63,7 @@ type cli struct {
 
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {
+	postponeCollection(startHeap)
 	if tui.Watchdog() {
 		return 0
 	}

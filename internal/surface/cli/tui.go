@@ -42,6 +42,7 @@ func (c *cli) terminalUI(root *cobra.Command) {
 			fmt.Fprintln(c.err)
 			return app.Usagef("the terminal UI needs a terminal on standard input and output: in a script, use `modus run MESSAGE`")
 		}
+		postponeCollection(resumeHeap)
 		warn, release := holdBack(c.warn)
 		defer release()
 		if c.app, err = app.Open(app.Options{Dir: ".", Channel: tuiChannel, ConfigFile: c.configFile, Warn: warn, Attended: true}); err != nil {
