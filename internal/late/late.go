@@ -6,6 +6,13 @@
 package late
 
 // Each of these initialises a library, unless that has been done.
-var Goldmark, Huma, NATS, PDF, Readability, Zstd = nothing, nothing, nothing, nothing, nothing, nothing
+var (
+	Goldmark    = nothing
+	Huma        = nothing
+	NATS        = nothing
+	PDF         = nothing
+	Readability = nothing
+	Zstd        = nothing
+)
 
 func nothing() {}

@@ -8,17 +8,19 @@ import (
 )
 
 // Strikethrough parses ~~text~~. One tilde is left alone: it mostly means "about" or home.
-type Strikethrough struct{}
+var Strikethrough parser.InlineParser = strikethrough{}
 
-func (Strikethrough) Trigger() []byte         { return []byte{'~'} }
-func (Strikethrough) IsDelimiter(b byte) bool { return b == '~' }
-func (Strikethrough) OnMatch(int) ast.Node    { return gfm.NewStrikethrough() }
+type strikethrough struct{}
 
-func (Strikethrough) CanOpenCloser(opener, closer *parser.Delimiter) bool {
+func (strikethrough) Trigger() []byte         { return []byte{'~'} }
+func (strikethrough) IsDelimiter(b byte) bool { return b == '~' }
+func (strikethrough) OnMatch(int) ast.Node    { return gfm.NewStrikethrough() }
+
+func (strikethrough) CanOpenCloser(opener, closer *parser.Delimiter) bool {
 	return opener.Char == closer.Char
 }
 
-func (s Strikethrough) Parse(_ ast.Node, block reader.Reader, context parser.Context) ast.Node {
+func (s strikethrough) Parse(_ ast.Node, block reader.Reader, context parser.Context) ast.Node {
 	before := block.PrecendingCharacter()
 	line, segment := block.PeekLine()
 	marks := parser.ScanDelimiter(line[:min(len(line), 8)], before, 2, s) // a long run of tildes is not scanned again from each

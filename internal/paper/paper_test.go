@@ -184,10 +184,7 @@ func TestWhatCounts(t *testing.T) {
 		"costs $5 [@a] and $6, a ` tick\n\n[@b] `":                      "a b",
 		"\\citep[p. 1]{a, b} [@fig:x] ![c [@c]](x.png) [@d;\n@e]":       "a b c d e",
 	} {
-		var got []string
-		for _, key := range must(Parse(source)).Citations() {
-			got = append(got, key)
-		}
+		got := must(Parse(source)).Citations()
 		if strings.Join(got, " ") != want {
 			t.Errorf("%q cites %v, want %s", source, got, want)
 		}

@@ -34,7 +34,7 @@ type Span struct {
 // A line with more marks stays as typed: matching them takes quadratic time.
 const maxMarks = 256
 
-var parseSpans = markdown.Spans(markdown.Strikethrough{})
+var parseSpans = markdown.Spans(markdown.Strikethrough)
 
 type builder struct {
 	spans []Span

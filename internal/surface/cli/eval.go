@@ -16,11 +16,9 @@ import (
 
 	"modus/internal/app"
 	"modus/internal/core/mode"
-	"modus/internal/core/subpath"
 	"modus/internal/core/suggest"
 	"modus/internal/core/text"
 	"modus/internal/eval"
-	"modus/internal/workspace"
 )
 
 const maxEvalJobs = 256
@@ -118,67 +116,6 @@ func (c *cli) readEvaluation(e *evaluation, args []string) (err error) {
 		}
 	}
 	return e.choose()
-}
-
-// loadFolder reads the tasks in a folder, and hides their answers, wherever links may lead to them.
-func (e *evaluation) loadFolder(dir string) (err error) {
-	if dir, err = e.hide(dir); err != nil {
-		return err
-	}
-	if e.Tasks, err = eval.Load(os.DirFS(dir), filepath.Base(dir)); err != nil {
-		return err
-	}
-	for _, task := range e.Tasks {
-		for _, answer := range task.Answers() {
-			if _, err := e.hide(filepath.Join(dir, answer)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// hide keeps a folder from the runs, and returns its real path.
-func (e *evaluation) hide(dir string) (string, error) {
-	abs, err := filepath.Abs(dir)
-	if err == nil {
-		abs, err = workspace.RealPath(abs)
-	}
-	temp, _ := workspace.RealPath(os.TempDir())
-	if err == nil && subpath.Within(abs, temp) {
-		err = fmt.Errorf("%s is hidden from the runs, which work in %s; use a folder of its own, or set TMPDIR", dir, temp)
-	}
-	if !slices.ContainsFunc(e.Hidden, func(hidden string) bool { return subpath.Within(hidden, abs) }) {
-		e.Hidden = append(e.Hidden, abs)
-	}
-	return abs, err
-}
-
-// choose keeps the tasks that were asked for, and that this machine can run.
-func (e *evaluation) choose() error {
-	var names []string
-	for _, task := range e.Tasks {
-		names = append(names, task.Name)
-	}
-	for _, name := range e.only {
-		if !slices.Contains(names, name) {
-			return suggest.Unknown("task", name, names)
-		}
-	}
-	e.Tasks = slices.DeleteFunc(e.Tasks, func(task eval.Task) bool {
-		if len(e.only) > 0 && !slices.Contains(e.only, task.Name) {
-			return true
-		}
-		lacking := task.Lacks()
-		if lacking != "" {
-			e.Warn(fmt.Sprintf("%s is left out, since %s is not installed", task.Name, lacking))
-		}
-		return lacking != ""
-	})
-	if len(e.Tasks) == 0 {
-		return errors.New("no task can run here; install what they need")
-	}
-	return nil
 }
 
 func (c *cli) evaluate(ctx context.Context, e evaluation) error {

@@ -19,7 +19,7 @@ const (
 	maxParagraph = 32 << 10
 )
 
-var parseSpans = markdown.Spans(markdown.Strikethrough{}, bareAddress{})
+var parseSpans = markdown.Spans(markdown.Strikethrough, bareAddress{})
 
 // inline turns the text of a paragraph, a heading or a table's cell into spans.
 func (t *Theme) inline(source string, base pen) []span {

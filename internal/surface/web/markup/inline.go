@@ -13,7 +13,7 @@ import (
 // them takes more than linear time. One with more is shown as it was typed.
 const maxMarks = 2000
 
-var parseSpans = markdown.Spans(markdown.Strikethrough{})
+var parseSpans = markdown.Spans(markdown.Strikethrough)
 
 func (w *writer) inline(words string) {
 	words = strings.TrimSpace(words)
