@@ -54,10 +54,10 @@ linters:
             - {pkg: modus/internal/surface, desc: imports point down}
         family-members:
           files: ["**/internal/{model,store,sandbox,checkpoint,workspace,config,agent,rail,surface}/**", "!$test"]
+          list-mode: lax
+          allow: [modus/internal/model/body$, modus/internal/model/catalog$, modus/internal/model/modeltest$]
           deny:
-            - {pkg: modus/internal/model/chat, desc: only app wires a family's members}
-            - {pkg: modus/internal/model/messages, desc: only app wires a family's members}
-            - {pkg: modus/internal/model/responses, desc: only app wires a family's members}
+            - {pkg: modus/internal/model/, desc: only app wires a family's members}
             - {pkg: modus/internal/chat/, desc: only app wires a family's members}
             - {pkg: modus/internal/store/, desc: only app wires a family's members}
             - {pkg: modus/internal/rail/, desc: only app wires a family's members}

@@ -238,13 +238,13 @@ func TestDocsLinksLeadSomewhere(t *testing.T) {
 func TestDocsRailCompiles(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	place, err := filepath.Abs("../../internal/rail/lines/lines.go")
+	place, err := filepath.Abs("../../internal/rail/linecount/lines.go")
 	if err != nil {
 		t.Fatal(err)
 	}
 	u.write("lines.go", blocksIn(manual(t)["../../docs/extending.md"], "go")[0])
 	u.write("overlay.json", fmt.Sprintf(`{"Replace": {%q: %q}}`, place, filepath.Join(u.project, "lines.go")))
-	if out, err := exec.Command("go", "build", "-overlay", filepath.Join(u.project, "overlay.json"), "modus/internal/rail/lines").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-overlay", filepath.Join(u.project, "overlay.json"), "modus/internal/rail/linecount").CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
 }

@@ -101,6 +101,10 @@ func TestServeWithTheWebChannelOffServesOnlyChat(t *testing.T) {
 	if !strings.Contains(said.String(), "only chat is served") || strings.Contains(said.String(), "token=") {
 		t.Error(&said)
 	}
+	b.write("chat.yaml", "channels: {web: {enabled: false}, telegram: {enabled: true}}")
+	if out := b.modus(1, "serve", "--config", config); !strings.Contains(out, "every chat channel has stopped") {
+		t.Error(out)
+	}
 }
 
 func TestServeTakesAPlanThroughAWebhookAcrossAKill(t *testing.T) {

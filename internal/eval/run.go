@@ -64,6 +64,7 @@ func (o Options) open(w workingCopy) (*app.App, error) {
 
 func (o Options) attempt(ctx context.Context, w workingCopy, run *Run) {
 	defer w.empty()
+	o.Hidden = slices.Concat(o.Hidden, run.task.Hidden)
 	err := w.fill(ctx, run.task)
 	var evidence evidence
 	if err == nil {

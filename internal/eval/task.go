@@ -50,6 +50,7 @@ type Task struct {
 	Name, Request, Check string
 	Timeout              int      // of the check, in seconds
 	Needs                []string // programs
+	Hidden               []string // paths that its runs may not read, beyond those that none may
 	files                fs.FS
 	dir                  string // in the folder that it was loaded from
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -78,7 +79,7 @@ func (c *client) newRequest(ctx context.Context, payload Payload) (*http.Request
 	for _, piece := range payload.Body {
 		request.ContentLength += int64(len(piece))
 	}
-	request.Header = payload.Header
+	maps.Copy(request.Header, payload.Header)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "text/event-stream")
 	request.Header.Set("User-Agent", "modus")

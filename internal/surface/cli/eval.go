@@ -111,7 +111,7 @@ func (c *cli) readEvaluation(e *evaluation, args []string) (err error) {
 	if entries, _ := os.ReadDir(e.Results); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; give --out a new folder", e.Results)
 	} else if e.Results != "" {
-		if e.Results, err = e.hide(e.Results); err != nil {
+		if e.Results, err = hide(&e.Hidden, e.Results); err != nil {
 			return err
 		}
 	}

@@ -13,17 +13,18 @@ import (
 	"modus/internal/workspace"
 )
 
-// loadFolder reads the tasks in a folder, and hides their answers, wherever links may lead to them.
+// loadFolder reads the tasks in a folder and hides it. What a task's answers link to is hidden from its own runs alone, since each path costs a mount.
 func (e *evaluation) loadFolder(dir string) (err error) {
-	if dir, err = e.hide(dir); err != nil {
+	if dir, err = hide(&e.Hidden, dir); err != nil {
 		return err
 	}
 	if e.Tasks, err = eval.Load(os.DirFS(dir), filepath.Base(dir)); err != nil {
 		return err
 	}
-	for _, task := range e.Tasks {
+	for i := range e.Tasks {
+		task := &e.Tasks[i]
 		for _, answer := range task.Answers() {
-			if _, err := e.hide(filepath.Join(dir, answer)); err != nil {
+			if _, err := hide(&task.Hidden, filepath.Join(dir, answer), dir); err != nil {
 				return err
 			}
 		}
@@ -31,18 +32,18 @@ func (e *evaluation) loadFolder(dir string) (err error) {
 	return nil
 }
 
-// hide keeps a folder from the runs, and returns its real path.
-func (e *evaluation) hide(dir string) (string, error) {
-	abs, err := filepath.Abs(dir)
+// hide adds a real path to a list of those that runs cannot read, unless it is covered, and returns it.
+func hide(hidden *[]string, path string, covered ...string) (string, error) {
+	abs, err := filepath.Abs(path)
 	if err == nil {
 		abs, err = workspace.RealPath(abs)
 	}
 	temp, _ := workspace.RealPath(os.TempDir())
 	if err == nil && subpath.Within(abs, temp) {
-		err = fmt.Errorf("%s is hidden from the runs, which work in %s; use a folder of its own, or set TMPDIR", dir, temp)
+		err = fmt.Errorf("%s is hidden from the runs, which work in %s; use a folder of its own, or set TMPDIR", path, temp)
 	}
-	if !slices.ContainsFunc(e.Hidden, func(hidden string) bool { return subpath.Within(hidden, abs) }) {
-		e.Hidden = append(e.Hidden, abs)
+	if !slices.ContainsFunc(slices.Concat(*hidden, covered), func(dir string) bool { return subpath.Within(dir, abs) }) {
+		*hidden = append(*hidden, abs)
 	}
 	return abs, err
 }

@@ -29,7 +29,8 @@ const (
 )
 
 const serveHelp = `Serve this folder's sessions to a browser and to programs, until SIGINT or SIGTERM.
-It prints one line: a link that holds the token. MODUS_TOKEN sets a token of your own.`
+It prints one line: a link that holds the token. MODUS_TOKEN sets a token of your own.
+It also serves the chat channels of the config, and with channels.web.enabled: false only those.`
 
 type serveFlags struct {
 	address          string
@@ -75,10 +76,14 @@ func (c *cli) runServer(ctx context.Context, flags serveFlags) error {
 	if c.app, err = app.Open(options); err != nil {
 		return err
 	}
-	if options.ChatOnly {
-		return c.serveHub(ctx, warn, func(*app.Hub) error {
+	if options.ChatOnly && flags.newToken {
+		return app.Usagef("--new-token is for the web channel, which is turned off: leave the flag out, or remove channels.web.enabled: false")
+	} else if options.ChatOnly {
+		return c.serveHub(ctx, warn, func(_ *app.Hub, chatEnded <-chan struct{}) error {
 			warn("channels.web.enabled is false, so only chat is served")
-			<-ctx.Done()
+			if <-chatEnded; ctx.Err() == nil {
+				return errors.New("every chat channel has stopped: mend what the warnings name")
+			}
 			return nil
 		})
 	}
@@ -87,7 +92,7 @@ func (c *cli) runServer(ctx context.Context, flags serveFlags) error {
 		return app.Usage(err)
 	}
 	defer listener.Close() //nolint:errcheck // Serve has closed it, if it ran
-	return c.serveHub(ctx, warn, func(hub *app.Hub) (err error) {
+	return c.serveHub(ctx, warn, func(hub *app.Hub, _ <-chan struct{}) (err error) {
 		if token == "" {
 			if token, err = c.app.ServerToken(flags.newToken); err != nil {
 				return err
@@ -116,13 +121,14 @@ func (c *cli) servesOnlyChat() (bool, error) {
 }
 
 // serveHub keeps the workspace's sessions and the chat channels going for as long as serve runs.
-func (c *cli) serveHub(ctx context.Context, warn func(string), serve func(*app.Hub) error) error {
+func (c *cli) serveHub(ctx context.Context, warn func(string), serve func(hub *app.Hub, chatEnded <-chan struct{}) error) error {
 	hub, err := c.app.Hub(c.configFile)
 	if err != nil {
 		return err
 	}
-	stopChat := gateway.Start(ctx, gateway.Options{Server: hub, NewAdapter: app.NewChatAdapter, Warn: warn, Grace: stopGrace})
-	err = serve(hub)
+	chatEnded := make(chan struct{})
+	stopChat := gateway.Start(ctx, gateway.Options{Server: hub, NewAdapter: app.NewChatAdapter, Warn: warn, Grace: stopGrace, Ended: func() { close(chatEnded) }})
+	err = serve(hub, chatEnded)
 	stopChat()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()

@@ -23,6 +23,8 @@ type Options struct {
 	Server     *app.Hub
 	NewAdapter func(channel string, settings chat.Settings) (chat.Adapter, error)
 	Warn       func(string)
+	// Ended, if set, is called once no channel is served any more.
+	Ended func()
 	// Grace is how long the calls that run may take to end when a channel stops.
 	Grace time.Duration
 }
@@ -58,7 +60,7 @@ func Start(ctx context.Context, options Options) (stop func()) {
 	cfg, err := options.Server.Configuration()
 	if err != nil {
 		options.Warn("no chat channel is served: " + err.Error())
-		return func() {}
+		cfg = &config.Config{}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
@@ -78,6 +80,12 @@ func Start(ctx context.Context, options Options) (stop func()) {
 				c.warn("the channel has stopped: " + err.Error())
 			}
 		})
+	}
+	if options.Ended != nil {
+		go func() {
+			running.Wait()
+			options.Ended()
+		}()
 	}
 	return func() {
 		cancel()

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nats-io/nkeys"
 
+	"modus/internal/late"
 	"modus/internal/team/nats/natstest"
 	suite "modus/internal/team/transporttest"
 )
@@ -101,6 +102,7 @@ type identity struct {
 }
 
 func newIdentity(t *testing.T, create func() (nkeys.KeyPair, error)) identity {
+	late.NATS()
 	pair, err := create()
 	suite.Must(t, err)
 	public, err := pair.PublicKey()
