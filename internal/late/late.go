@@ -2,7 +2,7 @@
 // start, and these few, which most runs never use, would take a fifth of the time to the first request.
 //
 // Whoever imports one of them calls its function here before using it, and makes no use of it
-// in a package's variables. The tests hold the imports to that.
+// in a package's variables. A test holds the imports to that.
 package late
 
 // Each of these initialises a library, unless that has been done.
