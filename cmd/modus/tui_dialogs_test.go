@@ -90,9 +90,11 @@ func TestUIUnderstandsAModernTerminal(t *testing.T) {
 	s.server.Script(proposing("Unseen"))
 	s.start("--mode code")
 	s.tmux("pipe-pane", "cat >"+filepath.Join(s.project, "../output"))
-	const ctrlM, shiftEnter, blur = "\x1b[109;5u", "\x1b[13;2u", "\x1b[O"
-	s.keys("-l", ctrlM)
-	s.see("─ PLAN ─")
+	const ctrlM, cmdM, shiftEnter, blur = "\x1b[109;5u", "\x1b[109;9u", "\x1b[13;2u", "\x1b[O"
+	for _, flip := range [][2]string{{ctrlM, "─ PLAN ─"}, {cmdM, "─ EXECUTE ─"}, {ctrlM, "─ PLAN ─"}} {
+		s.keys("-l", flip[0])
+		s.see(flip[1])
+	}
 	s.enter(blur + "one" + shiftEnter + "two")
 	if body := s.sent(1); !strings.Contains(body, `one\ntwo`) {
 		t.Errorf("the model got %s", body)
