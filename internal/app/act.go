@@ -77,16 +77,7 @@ func (s *Session) Send(line string, with Settings) (mode.Order, error) {
 	if err != nil {
 		return order, Usage(err)
 	}
-	leavesPlan := s.State().Asked.Phase == mode.Plan && to.Phase == mode.Execute
-	if err = s.obey(order, to, send, receipt, with.Guest); err == nil && leavesPlan && hasUnapprovedChecks(s.State()) {
-		s.warn("the draft plan is not approved, so its checks do not run: for that, go back to Plan and have it submitted")
-	}
-	return order, err
-}
-
-func hasUnapprovedChecks(state *session.State) bool {
-	draft := state.Live()
-	return draft != nil && !draft.Approved && slices.ContainsFunc(draft.Steps, func(step plan.Step) bool { return step.Check != "" })
+	return order, s.obey(order, to, send, receipt, with.Guest)
 }
 
 // admissible says why an order could not be carried out with these settings.
@@ -225,11 +216,21 @@ func (s *Session) commitSwitch(to event.Switch, decide func(*session.State) ([]e
 	if to.WithMessage {
 		commit = s.journal.UpdateAhead
 	}
-	return commit(func(state *session.State) ([]event.Body, error) {
+	leavesPlan := s.State().Asked.Phase == mode.Plan && to.Phase == mode.Execute
+	err := commit(func(state *session.State) ([]event.Body, error) {
 		events, err := decide(state)
 		if state.Seq == 0 {
 			events = append([]event.Body{&event.SessionStarted{Workspace: s.app.Workspace, Channel: s.app.options.Channel, Chat: s.chat}}, events...)
 		}
 		return events, err
 	})
+	if err == nil && leavesPlan && hasUnapprovedChecks(s.State()) {
+		s.warn("the draft plan is not approved, so its checks do not run: for that, go back to Plan and have it submitted")
+	}
+	return err
+}
+
+func hasUnapprovedChecks(state *session.State) bool {
+	draft := state.Live()
+	return draft != nil && !draft.Approved && slices.ContainsFunc(draft.Steps, func(step plan.Step) bool { return step.Check != "" })
 }

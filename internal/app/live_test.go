@@ -155,6 +155,20 @@ func TestLiveInterruptResumeAndRewind(t *testing.T) {
 	}
 }
 
+func TestLiveWarnsWhenASettingLeavesPlanWithADraft(t *testing.T) {
+	w := newWorld(t, "chat", "")
+	w.server.Script(calling("plan_tool", `{"operation":"create","title":"Draft","steps":[{"title":"Sweep","check":"false"}]}`), modeltest.Step{Text: "Drafted."})
+	l := w.live(t, "", Settings{Mode: "code.plan"})
+	send(t, l, "draft it")
+	if v := until(t, l, "finished", finished); len(v.Notes) > 0 {
+		t.Errorf("in Plan it notes %q", v.Notes)
+	}
+	must(t, l.Configure(Settings{Phase: "execute"}))
+	if notes := strings.Join(l.View().Notes, "|"); !strings.Contains(notes, "its checks do not run") {
+		t.Errorf("it notes %q", notes)
+	}
+}
+
 func TestLiveSeesThatADriverHasGone(t *testing.T) {
 	w := newWorld(t, "chat", "")
 	s := w.session(t)
